@@ -47,7 +47,12 @@ export const truncateTopic: Fault = {
     return withUnreadRecords(stage, async () => {
       const partitions = (await stage.archive.copy(topic)).map((end, partition) => ({ partition, offset: `${end}` }));
       await waitFor(`${topic} to be truncated`, () =>
-        stage.kafka.admin((admin) => admin.deleteTopicRecords({ topic, partitions }).then(() => true)),
+        stage.kafka.admin(async (admin) => {
+          // kafkajs looks for the leaders in metadata that only another call loads.
+          await admin.fetchTopicOffsets(topic);
+          await admin.deleteTopicRecords({ topic, partitions });
+          return true;
+        }),
       );
     });
   },
