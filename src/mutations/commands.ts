@@ -10,6 +10,7 @@ import { Snapshots } from '../outbox/snapshots.js';
 import { Heads } from './heads.js';
 import type { Sent } from './receipt.js';
 import { prepare, type SendOptions } from './request.js';
+import { RightOfWay } from './right-of-way.js';
 import { StreamWriter } from './stream-writer.js';
 
 export interface CommandsOptions {
@@ -24,7 +25,7 @@ export interface CommandsOptions {
 
 /** The one way in which anything is written to a log. */
 export class Commands {
-  private readonly heads = new Map<Aggregate, Heads>();
+  private readonly shared = new Map<Aggregate, { heads: Heads; rightOfWay: RightOfWay }>();
   private readonly writers = new Map<string, StreamWriter>();
 
   constructor(private readonly options: CommandsOptions) {}
@@ -66,16 +67,19 @@ export class Commands {
       const request = prepare(command, options);
       const stream = streamName(command.aggregate.name, request.streamId);
       const writer = this.writers.get(stream) ?? this.startWriter(command.aggregate, stream);
-      writer.add({ ...request, since: Date.now(), resolve, reject });
+      writer.add({ since: Date.now(), resolve, reject, ...request });
     });
   }
 
   private startWriter(aggregate: Aggregate, stream: string): StreamWriter {
     const { logOf, clock, codeHash, logger } = this.options;
     const log = logOf(aggregate.name);
-    const heads = this.heads.get(aggregate) ?? new Heads(aggregate, log, new Snapshots(log.database, codeHash), logger);
-    const writer = new StreamWriter(stream, log, heads, clock);
-    this.heads.set(aggregate, heads);
+    const shared = this.shared.get(aggregate) ?? {
+      heads: new Heads(aggregate, log, new Snapshots(log.database, codeHash), logger),
+      rightOfWay: new RightOfWay(log.database),
+    };
+    const writer = new StreamWriter(stream, log, shared.heads, shared.rightOfWay, clock);
+    this.shared.set(aggregate, shared);
     this.writers.set(stream, writer);
     queueMicrotask(() => void writer.drain(() => this.writers.delete(stream)));
     return writer;

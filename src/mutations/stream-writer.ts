@@ -10,9 +10,12 @@ import { passDocument, type Head, type Heads } from './heads.js';
 import { EvolveFailure, plan, type Plan } from './plan.js';
 import { answer, type Sent } from './receipt.js';
 import type { CommandRequest } from './request.js';
+import type { RightOfWay } from './right-of-way.js';
 
 /** A command that keeps losing races to other processes is given up after this long. */
 const CONTENTION_LIMIT_MS = 10_000;
+/** How often a writer that stays busy looks whether another process wants a turn. */
+const STAND_BACK_EVERY_MS = 100;
 /** No command waits longer for its answer, however the driver's timeouts add up. Its write may still land. */
 const DEADLINE_MS = 12_000;
 
@@ -42,11 +45,14 @@ function outcomeUnknown(cause: unknown): TidemarkError {
 export class StreamWriter {
   /** Each with the timer of its deadline. */
   private readonly waiting = new Map<Pending, NodeJS.Timeout>();
+  private lookedAt = Date.now();
+  private hasClaimed = false;
 
   constructor(
     private readonly stream: string,
     private readonly log: Log,
     private readonly heads: Heads,
+    private readonly rightOfWay: RightOfWay,
     private readonly clock: Clock,
   ) {}
 
@@ -61,12 +67,13 @@ export class StreamWriter {
       const requests = [...this.waiting.keys()];
       try {
         setbacks = (await this.turn(requests, setbacks > 0)) ? 0 : setbacks + 1;
-        if (setbacks > 2) await this.giveWay(setbacks);
+        if (setbacks > 0 || this.waiting.size > 0) await this.share(setbacks);
       } catch (error) {
         if (error instanceof EvolveFailure) this.fail([error.request as Pending], error.cause);
         else this.fail(requests, unavailable(error));
       }
     }
+    this.release();
     onIdle();
   }
 
@@ -137,10 +144,25 @@ export class StreamWriter {
     });
   }
 
-  private async giveWay(setbacks: number): Promise<void> {
+  /** Between two turns, lets other processes have theirs, or asks them for one. */
+  private async share(setbacks: number): Promise<void> {
+    if (setbacks === 0) this.release();
+    // A claim only helps. If MongoDB is away, the next turn says so.
+    if (Date.now() - this.lookedAt > STAND_BACK_EVERY_MS) {
+      await this.rightOfWay.standBack(this.stream).catch(() => undefined);
+      this.lookedAt = Date.now();
+    }
+    if (setbacks <= 2) return;
+    this.hasClaimed = true;
+    await this.rightOfWay.claim(this.stream).catch(() => undefined);
     const late = [...this.waiting.keys()].filter(({ since }) => Date.now() - since > CONTENTION_LIMIT_MS);
     this.fail(late, new TidemarkError('UNAVAILABLE', 'Other writers keep this stream too busy. Try again.'));
     await pause(backoff(setbacks - 3, 1, 10));
+  }
+
+  private release(): void {
+    if (this.hasClaimed) this.rightOfWay.release(this.stream).catch(() => undefined);
+    this.hasClaimed = false;
   }
 
   private settle(request: Pending, result: () => Sent): void {

@@ -2,6 +2,7 @@ import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { command, defineAggregate, defineModule, rejected } from 'tidemark';
 import { eventually, startTestApp, type TestApp } from 'tidemark/testing';
 import { z } from 'zod';
+import { pause } from '../../src/model/retry.js';
 import { Snapshots } from '../../src/outbox/snapshots.js';
 import { ADD, counter, countersModule, TAKE } from '../support/counters.js';
 import { codesOf, logOf, range, send, storedVersions } from '../support/inspect.js';
@@ -42,6 +43,24 @@ test('two gateways on one hot stream give each command its own version, with no 
   const answers = await Promise.all(range(100).map((n) => (n % 2 ? app : second).data(ADD, { id: 'hot' })));
   expect(answers.map(({ add }) => add.receipt.version).sort((a, b) => a - b)).toEqual(range(100));
   expect(await stored('hot')).toEqual(range(100));
+});
+
+test('a gateway that never stops writing a stream lets another gateway have its turns', async () => {
+  let busy = true;
+  const add = (at: TestApp) => send(at, counter.commands.add('busy', { amounts: [1] }));
+  // Each is sent before the last is answered, so the writer always has a command waiting.
+  const hogs = range(8).map(async (n) => {
+    await pause(n);
+    while (busy) await Promise.all([add(app), pause(1).then(() => add(app))]);
+  });
+  try {
+    for (let turn = 0; turn < 10; turn++) await add(second);
+  } finally {
+    busy = false;
+    await Promise.all(hogs);
+  }
+  const versions = await stored('busy');
+  expect(versions).toEqual(range(versions.length));
 });
 
 test('a command that loses a race is decided again, so nothing is taken twice (P3)', async () => {
