@@ -53,7 +53,7 @@ export class RequestContext implements Context, SendContext, OperationContext {
     const { freshness, consistency } = this.read;
     const extensions = freshness.extensions();
     return {
-      extensions: this.wantsTokens ? { ...extensions, tokens: consistency.unsettled() } : extensions,
+      extensions: this.wantsTokens ? Object.assign(extensions, { tokens: consistency.unsettled() }) : extensions,
       error: consistency.staleRead,
     };
   }

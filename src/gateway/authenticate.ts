@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache';
 import { anonymous, type Actor } from '../model/actor.js';
 import { TidemarkError } from '../model/errors.js';
 
-/** How long a verified token is trusted without another look at the keys. */
+/** How long a verified token is trusted without another look at keys that can be rotated. */
 const VERIFIED_MS = 60_000;
 const PUBLIC_KEY_ALGORITHMS = [
   'RS256',
@@ -61,7 +61,7 @@ export function authenticator(
 ): Authenticate {
   const key: JWTVerifyGetKey = jwksUrl ? createRemoteJWKSet(new URL(jwksUrl)) : () => Buffer.from(secret!);
   const algorithms = jwksUrl ? PUBLIC_KEY_ALGORITHMS : ['HS256', 'HS384', 'HS512'];
-  const verified = new LRUCache<string, Caller>({ max: 10_000, ttl: VERIFIED_MS });
+  const verified = new LRUCache<string, Caller>({ max: 10_000, ttl: jwksUrl ? VERIFIED_MS : 0 });
   const tokenless = { actor: withoutToken, expiresAt: Infinity };
 
   async function verify(authorization: string): Promise<Caller> {

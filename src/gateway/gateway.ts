@@ -32,7 +32,7 @@ export class Gateway {
   }
 
   start(): Promise<void> {
-    return this.operations.apollo.start();
+    return this.operations.start();
   }
 
   /** Returns false, having done nothing, for a request that is not for this gateway. */
@@ -67,6 +67,6 @@ export class Gateway {
 
   /** Call it once no request is left. */
   stop(): Promise<void> {
-    return this.operations.apollo.stop();
+    return this.operations.stop();
   }
 }

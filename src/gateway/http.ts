@@ -54,7 +54,10 @@ function send(response: ServerResponse, status: number, headers: Record<string, 
   const seconds = retryAfter(body);
   if (seconds > 0) response.setHeader('retry-after', seconds);
   response
-    .writeHead(status, { ...headers, 'cache-control': 'no-store', 'content-length': Buffer.byteLength(body) })
+    .writeHead(
+      status,
+      Object.assign(headers, { 'cache-control': 'no-store', 'content-length': Buffer.byteLength(body) }),
+    )
     .end(body);
 }
 
@@ -94,10 +97,8 @@ export async function serveHttp(
     release = operations.admit(transport, Math.min(bytes, MAX_BODY_BYTES));
     const headers = new HeaderMap();
     for (const name in request.headers) headers.set(name, String(request.headers[name]));
-    const answer = await operations.apollo.executeHTTPGraphQLRequest({
-      httpGraphQLRequest: { method: request.method!, headers, search, body: await readBody(request) },
-      context: () => Promise.resolve(transport),
-    });
+    const http = { method: request.method!, headers, search, body: await readBody(request) };
+    const answer = await operations.runHttp(http, transport);
     const { string: body } = answer.body as { string: string };
     send(response, statusOf(answer, body), Object.fromEntries(answer.headers), body);
   } catch (error) {

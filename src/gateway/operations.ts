@@ -1,5 +1,11 @@
 import type { IncomingMessage } from 'node:http';
-import type { ApolloServer, ApolloServerPlugin, GraphQLRequest } from '@apollo/server';
+import type {
+  ApolloServer,
+  ApolloServerPlugin,
+  GraphQLRequest,
+  HTTPGraphQLRequest,
+  HTTPGraphQLResponse,
+} from '@apollo/server';
 import { ApolloServerErrorCode } from '@apollo/server/errors';
 import {
   createSourceEventStream,
@@ -12,10 +18,11 @@ import {
 import { anonymous, type Actor } from '../model/actor.js';
 import { startTrace } from '../model/tracing.js';
 import { callerKey, type Admission } from './admission.js';
-import { createApollo, type ApolloRequest } from './apollo.js';
+import { createApollo } from './apollo.js';
 import { Executor, type Operation } from './executor.js';
 import { formatError, type ErrorPolicy } from './format-error.js';
 import { variableError } from './input-errors.js';
+import { Repeats, type ValidRequest } from './repeats.js';
 
 /** What a request gives beside its operation: in headers, or in its `extensions`. */
 export interface RequestOptions {
@@ -62,9 +69,9 @@ function located(error: unknown): GraphQLError {
   return new GraphQLError((error as Error).message, { originalError: error as Error });
 }
 
-function optionsOf({ http, extensions }: ApolloRequest['request'], traceparent: string | undefined): RequestOptions {
+function optionsOf({ http, extensions }: ValidRequest['request'], traceparent: string | undefined): RequestOptions {
   return {
-    after: [http?.headers.get('tidemark-after') ?? [], (extensions?.after as unknown) ?? []].flat(),
+    after: ([] as unknown[]).concat(http?.headers.get('tidemark-after') ?? [], extensions?.after ?? []),
     wait: http?.headers.get('tidemark-wait') ?? extensions?.wait,
     idempotencyKey: http?.headers.get('idempotency-key') ?? extensions?.idempotencyKey,
     tokens: extensions?.tokens === true,
@@ -81,21 +88,32 @@ function conclude(context: OperationContext, result: ExecutionResult): Execution
 
 /** Every operation, from every transport, is parsed, validated and run here, so the same rules hold for all. */
 export class Operations {
-  readonly apollo: ApolloServer;
+  private readonly apollo: ApolloServer;
+  private readonly repeats: Repeats;
   private readonly executor: Executor;
 
   constructor(private readonly options: OperationsOptions) {
     this.executor = new Executor(options.schema);
-    this.apollo = createApollo(
-      options,
-      (request) => this.observe(request),
-      (result) => JSON.stringify(this.withExtensions(result)),
-    );
+    this.repeats = new Repeats((request) => this.observe(request), !options.plugins?.length);
+    this.apollo = createApollo(options, this.repeats.execute, (result) => JSON.stringify(this.withExtensions(result)));
+  }
+
+  start(): Promise<void> {
+    return this.apollo.start();
+  }
+
+  stop(): Promise<void> {
+    this.repeats.clear();
+    return this.apollo.stop();
   }
 
   /** Throws `THROTTLED`, or returns the function to call when the operation has been answered. */
   admit(transport: Transport, bytes: number): () => void {
     return this.options.admission.admit(callerKey(transport), bytes);
+  }
+
+  runHttp(request: HTTPGraphQLRequest, transport: Transport): Promise<HTTPGraphQLResponse> {
+    return this.repeats.answer(this.apollo, request, transport);
   }
 
   /** Runs an operation that came over a WebSocket. */
@@ -137,7 +155,7 @@ export class Operations {
     return Object.assign(context, extra);
   }
 
-  private async observe(given: ApolloRequest): Promise<ExecutionResult> {
+  private async observe(given: ValidRequest): Promise<ExecutionResult> {
     const { operation, request } = given;
     // Apollo Server calls an executor even when the request names no operation that the document has.
     if (!(operation as unknown)) {
@@ -158,7 +176,7 @@ export class Operations {
   }
 
   private async run(
-    { document, operation: node, request, context: given }: ApolloRequest,
+    { document, operation: node, request, context: given }: ValidRequest,
     traceparent: string | undefined,
   ): Promise<ExecutionResult> {
     const { schema, extendContext } = this.options;
@@ -226,11 +244,13 @@ export class Operations {
           const change = await source.next();
           if (change.done) return await end();
           const context = newContext();
-          const { errors, ...result } = conclude(
+          const { errors, data, extensions } = conclude(
             context,
             await this.executor.execute(operation, context, change.value),
           );
-          return { value: { ...result, errors: errors?.map((error) => formatError(this.options.errors, error)) } };
+          return {
+            value: { data, extensions, errors: errors?.map((error) => formatError(this.options.errors, error)) },
+          };
         } catch (error) {
           await end();
           return { value: this.refusal(error) };

@@ -91,7 +91,7 @@ export class Reader implements Read {
     if (standing !== 'caught-up') this.freshness.caughtUp = false;
     const live = await this.rows.open(model);
     this.freshness.sawProjection(model.name, this.rows.feed.board.view.progress(live.store.name));
-    return { ...live, lacksOwnWrite: standing === 'behind-own-write' };
+    return { lacksOwnWrite: standing === 'behind-own-write', ...live };
   }
 
   /** Counts a document that the actor may see towards the response's version, and gives its row. */

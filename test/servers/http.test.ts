@@ -3,7 +3,7 @@ import { auditServer } from 'graphql-http';
 import { startTestApp, type TestApp } from 'tidemark/testing';
 import { cardsModule } from '../support/cards.js';
 import { ADD, COUNTER, COUNTER_UPDATED, countersModule } from '../support/counters.js';
-import { codesOf } from '../support/inspect.js';
+import { codesOf, storedVersions } from '../support/inspect.js';
 
 let app: TestApp;
 
@@ -50,6 +50,48 @@ test.each([
 ])('%s is refused', async (_, request, status, code) => {
   const body = { errors: [{ extensions: { code, retryable: false } }], extensions: { freshness: {} } };
   expect(await post(request)).toMatchObject({ status, body });
+});
+
+test('a repeated request gets the answer that Apollo Server gave to its first', async () => {
+  const ann = `Bearer ${await app.token('ann')}`;
+  const ask = async (nonce: string, fields: object, headers: object): Promise<unknown> => {
+    const query = `query A($name: String!) { greeting(name: $name) } query B { __typename } # ${nonce}`;
+    const response = await fetch(`${app.url}/graphql`, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json', authorization: ann, ...headers },
+      body: JSON.stringify({ query, operationName: 'A', variables: { name: 'ann' }, ...fields }),
+    });
+    return [response.status, response.headers.get('content-type'), await response.text()];
+  };
+  const strict = { accept: 'application/graphql-response+json' };
+  const variants = [
+    [{}, {}],
+    [{}, strict],
+    [{}, { accept: 'image/png' }],
+    [{}, { authorization: '' }],
+    [{ operationName: 'B' }, {}],
+    [{ operationName: null }, strict],
+    [{ operationName: ['A'] }, {}],
+    [{ variables: { name: 'bob' } }, {}],
+    [{ variables: { name: 7 } }, strict],
+    [{ variables: [] }, {}],
+    [{ variables: '{}' }, {}],
+    [{ extensions: { wait: -1 } }, strict],
+    [{ extensions: { persistedQuery: { version: 2 } } }, {}],
+  ];
+  for (const headers of [{}, strict]) await ask('known', {}, headers);
+  for (const [index, [fields, headers]] of variants.entries()) {
+    const first = await ask(`new ${index}`, fields, headers);
+    expect([await ask('known', fields, headers), await ask('known', fields, headers)]).toEqual([first, first]);
+  }
+});
+
+test('a repeated mutation that ends with an error is run once', async () => {
+  const query =
+    'mutation ($id: ID!, $other: ID!) { a: add(id: $id, amounts: [1]) { receipt { version } } b: add(id: $other, amounts: [1]) { receipt { version } } }';
+  expect(codesOf(await app.request(query, { id: 'once', other: 'fine' }))).toEqual([]);
+  expect(codesOf(await app.request(query, { id: 'once', other: ' ' }))).toEqual(['BAD_USER_INPUT']);
+  expect(await storedVersions(app, 'counter', 'once')).toEqual([1, 2]);
 });
 
 test('an operation gives the same errors once it is compiled, with unexpected ones masked', async () => {
