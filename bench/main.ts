@@ -15,7 +15,7 @@ import { stopwatch } from './harness/stopwatch.js';
 import { describeMachine } from './report/machine.js';
 import { summarize, type JobResult } from './report/results.js';
 import { saveResults } from './report/save.js';
-import { resultsTable } from './report/table.js';
+import { figuresTable, resultsTable } from './report/table.js';
 
 const JOBS = readdirSync(join(BENCH, 'jobs'))
   .map((file) => basename(file, '.ts'))
@@ -84,9 +84,16 @@ for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
 try {
   const results = { mode, scale, at: new Date().toISOString(), machine: await describeMachine(bench.env) };
   const jobs: JobResult[] = [];
-  for (const name of JOBS) if (only.includes(name) && !closing) jobs.push(await runJob(bench, name));
+  let files: string[] = [];
+  for (const name of JOBS.filter((job) => only.includes(job))) {
+    if (closing) break;
+    jobs.push(await runJob(bench, name));
+    // After each job, so that a run which is cut short keeps what it has measured.
+    files = await saveResults({ ...results, jobs });
+    progress(figuresTable(jobs.slice(-1)));
+  }
   process.stdout.write(`\n${resultsTable({ ...results, jobs })}\n`);
-  for (const file of await saveResults({ ...results, jobs })) progress(`Wrote ${relative(process.cwd(), file)}`);
+  for (const file of files) progress(`Wrote ${relative(process.cwd(), file)}`);
 } finally {
   await close();
 }

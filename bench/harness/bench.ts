@@ -87,14 +87,14 @@ export class Bench {
   /** Measures each entrant once a round, and begins each round with another. Returns the samples by measurement. */
   async rounds<Entrant, Key extends string>(
     entrants: Record<string, Entrant>,
-    measure: (entrant: Entrant, name: string) => Promise<Record<Key, number>>,
+    measure: (entrant: Entrant, name: string, seconds: number) => Promise<Record<Key, number>>,
     { warmUp = this.scale.warmUp } = {},
   ): Promise<Record<Key, Samples>> {
     const names = Object.keys(entrants);
     const samples: Record<string, Samples> = {};
     for (let round = warmUp ? 0 : 1; round <= this.scale.rounds; round++) {
       for (const name of names.map((_, index) => names[(index + round) % names.length]!)) {
-        const values = await measure(entrants[name]!, name);
+        const values = await measure(entrants[name]!, name, round === 0 ? warmUp : this.scale.seconds);
         if (round === 0) continue;
         for (const [key, value] of Object.entries<number>(values)) {
           (samples[key] ??= Object.fromEntries(names.map((each) => [each, []])))[name]!.push(value);
@@ -107,9 +107,9 @@ export class Bench {
   /** Rounds in which frozen contenders take turns. */
   compare<Key extends string>(
     contenders: Record<string, Contender>,
-    measure: (contender: Contender, name: string) => Promise<Record<Key, number>>,
+    measure: (contender: Contender, name: string, seconds: number) => Promise<Record<Key, number>>,
   ): Promise<Record<Key, Samples>> {
-    return this.rounds(contenders, (contender, name) => this.turn(contender, () => measure(contender, name)));
+    return this.rounds(contenders, (contender, ...rest) => this.turn(contender, () => measure(contender, ...rest)));
   }
 
   run(job: Job): Promise<Figure[]> {

@@ -5,13 +5,13 @@ import type { Job } from '../harness/job.js';
 import addStock from '../load/add-stock.js';
 
 export default (async (bench) => {
-  const { callers, seconds } = bench.scale;
+  const { callers } = bench.scale;
   const rate = async (url: string, callers: number, seconds: number): Promise<number> => {
     const done = await bench.load(addStock, { url, productId: randomUUID(), callers, seconds });
     return done.count / done.projectedSeconds;
   };
   const contenders = await bench.startAll({ tidemark: tidemark({ modules: ['inventory'] }), emmett });
-  const { crowd, alone } = await bench.compare(contenders, async ({ url }) => ({
+  const { crowd, alone } = await bench.compare(contenders, async ({ url }, _, seconds) => ({
     crowd: await rate(url, callers, seconds),
     alone: await rate(url, 1, seconds / 2),
   }));

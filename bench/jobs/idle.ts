@@ -7,9 +7,9 @@ import { usageOf } from '../harness/usage.js';
 
 export default (async (bench) => {
   const { cpu, memory } = await bench.fresh(tidemark({ roles: ROLES }), bench.namespace(), ({ child }) =>
-    bench.rounds({ tidemark: child.pid }, async (pid) => {
+    bench.rounds({ tidemark: child.pid }, async (pid, _, seconds) => {
       const [before, elapsed] = [usageOf(pid), stopwatch()];
-      await sleep(2000 * bench.scale.seconds);
+      await sleep(3000 * seconds);
       const { cpuSeconds, residentMb } = usageOf(pid);
       return { cpu: (100 * (cpuSeconds - before.cpuSeconds)) / elapsed(), memory: residentMb };
     }),

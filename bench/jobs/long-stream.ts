@@ -32,7 +32,7 @@ export default (async (bench) => {
           memory: usageOf(child.pid).residentMb,
         };
       }),
-    { warmUp: false },
+    { warmUp: 0 },
   );
   const stream = `a stream of ${number(events)} events`;
   return [

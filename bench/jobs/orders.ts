@@ -5,7 +5,9 @@ import { orderRate } from '../measures/order-rate.js';
 
 export default (async (bench) => {
   const contenders = await bench.startAll({ tidemark: tidemark(), textbook, emmett, limit });
-  const { projected, acknowledged } = await bench.compare(contenders, (contender) => orderRate(bench, contender));
+  const { projected, acknowledged } = await bench.compare(contenders, (contender, _, seconds) =>
+    orderRate(bench, contender, { seconds }),
+  );
   return [
     {
       title: 'Orders, acknowledged and projected',

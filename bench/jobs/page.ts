@@ -3,8 +3,8 @@ import type { Job } from '../harness/job.js';
 import readPages from '../load/read-pages.js';
 
 export default (async (bench) => {
-  const { orders, callers, seconds } = bench.scale;
-  const { rate } = await bench.compare(await startReaders(bench), async ({ url }) => ({
+  const { orders, callers } = bench.scale;
+  const { rate } = await bench.compare(await startReaders(bench), async ({ url }, _, seconds) => ({
     rate: await bench.load(readPages, { url, orders, callers, seconds }),
   }));
   return [

@@ -4,10 +4,10 @@ import readOrders from '../load/read-orders.js';
 import { number } from '../report/wording.js';
 
 export default (async (bench) => {
-  const { orders, callers, seconds } = bench.scale;
-  const rates = await bench.compare(await startReaders(bench), async ({ url }) => ({
+  const { orders, callers } = bench.scale;
+  const rates = await bench.compare(await startReaders(bench), async ({ url }, _, seconds) => ({
     uniform: await bench.load(readOrders, { url, orders, callers, seconds, spread: 'uniform' }),
-    skewed: await bench.load(readOrders, { url, orders, callers, seconds, spread: 'skewed' }),
+    skewed: await bench.load(readOrders, { url, orders, callers, seconds: bench.scale.seconds, spread: 'skewed' }),
   }));
   return Object.entries(rates).map(([spread, samples]) => ({
     title: `Point reads over ${number(orders)} rows, ${spread}`,

@@ -18,7 +18,7 @@ export default (async (bench) => {
 
   const entrants = { tidemark: async () => ({ ...(await rebuild(bench, namespace, orders)) }), textbook: replay };
   const small = await bench.rounds<() => Promise<Record<string, number>>, string>(entrants, (run) => run(), {
-    warmUp: false,
+    warmUp: 0,
   });
   const large = (await seededTidemark(bench, 10 * orders)).rebuild;
   return [

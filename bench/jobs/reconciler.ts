@@ -4,7 +4,7 @@ import type { Job } from '../harness/job.js';
 import { orderRate } from '../measures/order-rate.js';
 
 export default (async (bench) => {
-  const { orders, seconds } = bench.scale;
+  const { orders, seconds, warmUp } = bench.scale;
   const { namespace } = await seededTidemark(bench, orders / 10);
   // With the default rest between passes, a whole turn could fall into one.
   const programs = {
@@ -16,10 +16,10 @@ export default (async (bench) => {
     programs,
     (program) =>
       bench.fresh(program, namespace, async (contender) => {
-        await orderRate(bench, contender);
+        await orderRate(bench, contender, { seconds: warmUp || seconds });
         return orderRate(bench, contender, { seconds: 2 * seconds });
       }),
-    { warmUp: false },
+    { warmUp: 0 },
   );
   return [
     {

@@ -9,13 +9,13 @@ import { number } from '../report/wording.js';
 
 /** It adds to the shared sample orders, so its name sorts after those of the jobs that count on them. */
 export default (async (bench) => {
-  const { orders, callers, seconds } = bench.scale;
+  const { orders, callers } = bench.scale;
   const sizes: Record<string, number> = { tidemark: 10 * orders, [TENTH]: orders };
   const contenders = {
     tidemark: await bench.start(tidemark(), (await seededTidemark(bench, 10 * orders)).namespace),
     [TENTH]: await bench.start(tidemark(), (await seededTidemark(bench)).namespace),
   };
-  const { read, write, memory } = await bench.compare(contenders, async (contender, name) => {
+  const { read, write, memory } = await bench.compare(contenders, async (contender, name, seconds) => {
     const { url, child } = contender;
     const reads = await bench.load(readOrders, { url, orders: sizes[name]!, callers, seconds, spread: 'uniform' });
     // Few enough that the smaller store stays close to a tenth.

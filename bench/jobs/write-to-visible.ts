@@ -11,7 +11,7 @@ export default (async (bench) => {
   const contenders = await bench.startAll(programs);
   // The low rate below would take long to warm a contender's code.
   for (const contender of warmUp ? Object.values(contenders) : []) {
-    await bench.turn(contender, () => orderRate(bench, contender));
+    await bench.turn(contender, () => orderRate(bench, contender, { seconds: warmUp }));
   }
   const peak = await bench.turn(contenders.textbook, (contender) => orderRate(bench, contender));
   const perSecond = Math.ceil(peak.projected / 2);

@@ -1,6 +1,6 @@
 import { table } from '../../dist/cli/output.js';
 import { SUBJECT } from '../harness/job.js';
-import type { FigureResult, Results } from './results.js';
+import type { FigureResult, JobResult, Results } from './results.js';
 import { conditions, number, verdictText } from './wording.js';
 
 const HEADINGS = ['FIGURE', 'CONTENDER', 'MEDIAN', 'SPREAD', 'TIDEMARK ÷ IT', 'TARGET'];
@@ -19,8 +19,14 @@ function rowsOf({ title, unit, contenders, verdicts }: FigureResult): string[][]
   ]);
 }
 
+export function figuresTable(jobs: readonly JobResult[]): string {
+  return table(
+    HEADINGS,
+    jobs.flatMap(({ figures }) => figures.flatMap(rowsOf)),
+  );
+}
+
 export function resultsTable(results: Results): string {
-  const rows = results.jobs.flatMap(({ figures }) => figures.flatMap(rowsOf));
   const times = results.jobs.map(({ name, seconds, error }) => `${name} ${error ? 'FAILED' : `${number(seconds)} s`}`);
-  return [table(HEADINGS, rows), '', ...conditions(results), `Jobs: ${times.join(', ')}`].join('\n');
+  return [figuresTable(results.jobs), '', ...conditions(results), `Jobs: ${times.join(', ')}`].join('\n');
 }
