@@ -11,15 +11,34 @@ const require = createRequire(import.meta.url);
 
 interface RequestQueue {
   readonly pending: unknown[];
+  readonly inflight: Map<number, { sentAt: number; requestTimeout: number; timeoutRequest(): void }>;
+  requestTimeoutIntervalId: NodeJS.Timeout;
+  isConnected(): boolean;
+  destroy(): void;
   scheduleCheckPendingRequests: (this: RequestQueue) => void;
+  scheduleRequestTimeoutCheck: (this: RequestQueue) => void;
 }
 
-/** kafkajs re-arms a 1 ms timer on every connection even when no request is waiting, which keeps an idle process busy. */
+const TIMEOUT_CHECK_MS = 2000;
+
+/**
+ * On every connection, kafkajs re-arms a 1 ms timer even when no request is waiting, and looks ten times a second for
+ * requests that have run out their 30 s. Both keep an idle process busy.
+ */
 function stopIdleTimers(): void {
   const queue = (require('kafkajs/src/network/requestQueue') as { prototype: RequestQueue }).prototype;
   const schedule = queue.scheduleCheckPendingRequests;
   queue.scheduleCheckPendingRequests = function (this: RequestQueue): void {
     if (this.pending.length > 0) schedule.call(this);
+  };
+  queue.scheduleRequestTimeoutCheck = function (this: RequestQueue): void {
+    this.destroy();
+    this.requestTimeoutIntervalId = setInterval(() => {
+      for (const request of this.inflight.values()) {
+        if (Date.now() - request.sentAt > request.requestTimeout) request.timeoutRequest();
+      }
+      if (!this.isConnected()) this.destroy();
+    }, TIMEOUT_CHECK_MS);
   };
 }
 
