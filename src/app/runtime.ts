@@ -59,7 +59,7 @@ export async function startRuntime({ development = false, ...options }: AppOptio
   engine.postgres.checkSettings();
   const serves = roles.has('gateway');
   const door = doorOf(engine, development);
-  const feed = new Feed(engine.board, serves, engine.logger.child({ role: 'feed' }));
+  const feed = new Feed(engine.board, engine.logger.child({ role: 'feed' }));
   const rows = new LiveRows(
     feed,
     builders.map(({ model }) => model),

@@ -17,7 +17,7 @@ export async function withEngine<Result>(
   // The feed would wait in silence for a database that is away, or in a newer format; this fails.
   await engine.readCluster.connect();
   await Promise.all(engine.builders.map(({ model }) => engine.board.readControl(model.name)));
-  const feed = new Feed(engine.board, false, engine.logger);
+  const feed = new Feed(engine.board, engine.logger);
   const workers = startWorkers(engine, feed, new Set());
   try {
     await feed.loaded;

@@ -6,14 +6,14 @@ import { scan, type ScanCursor } from '../outbox/replay.js';
 import type { Source } from './source.js';
 
 /** An aggregate's topic, with its log as the history. */
-export function eventSource(aggregate: string, log: Log): Source<RawEvent> {
+export function eventSource(aggregate: string, log: Log, pageSize?: number): Source<RawEvent> {
   return {
     topic: topicOf(aggregate),
     decode: (record) => fromRecord(aggregate, record),
     history: {
       size: async () => (await log.open()).documents.estimatedDocumentCount(),
       async *read(from) {
-        for await (const { documents, cursor } of scan(log, aggregate, from as ScanCursor | undefined)) {
+        for await (const { documents, cursor } of scan(log, aggregate, from as ScanCursor | undefined, pageSize)) {
           yield { items: documents.flatMap(eventsOf), cursor, entries: documents.length };
         }
       },

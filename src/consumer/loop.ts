@@ -19,6 +19,8 @@ export interface ConsumerOptions<Item> extends CatchUpOptions<Item> {
   readonly overlap?: number;
   /** Runs once the topics exist, each time that the consumer starts or starts again. */
   prepare?(): Promise<void>;
+  /** Runs each time too, once the history has been read and before the consumer reports any position. */
+  afterHistory?(): Promise<void>;
   /**
    * Handles a batch, which may hold repeats. It returns the items that are to become dead letters, with their causes.
    * If it throws, a server is taken to be away: nothing is committed, and the batch comes again.
@@ -67,6 +69,7 @@ export class Consumer<Item> {
     await Promise.all(sources.map(({ topic, topicOptions }) => brokers.ensureTopic(topic, topicOptions)));
     await this.options.prepare?.();
     const starts = await new CatchUp(this.options).run(signal);
+    await this.options.afterHistory?.();
     const member = new Member(brokers, name, starts, this.wakeup.wake);
     try {
       await member.join();

@@ -7,3 +7,10 @@ export interface Announcement {
   /** Rises when the topic's offsets start again, as after it was deleted. Offsets compare only within one series. */
   readonly series: number;
 }
+
+const BEAT_MS = 400;
+
+/** In milliseconds. All publishers announce on the same ticks, so that their announcements share writes. */
+export function untilNextBeat(): number {
+  return BEAT_MS - (Date.now() % BEAT_MS);
+}

@@ -23,15 +23,23 @@ export async function placeNow(database: Database): Promise<{ startAtOperationTi
   });
 }
 
-/** Follows a database's majority-committed changes, in the batches in which they arrive, until the signal aborts. */
+/**
+ * Follows a database's majority-committed changes, in the batches in which they arrive, until the signal aborts. With
+ * `only`, MongoDB need not unpack the batched writes to other collections in order to pass them over.
+ */
 export async function* followChanges<Change extends mongo.Document>(
   database: Database,
   pipeline: mongo.Document[],
   from: Place,
   signal: AbortSignal,
+  only?: string,
 ): AsyncGenerator<ChangeBatch<Change>> {
   const options = { ...from, maxAwaitTimeMS: MAX_AWAIT_MS, batchSize: MAX_BATCH };
-  const stream = (await database.native()).watch<mongo.Document, Change>(pipeline, options);
+  const native = await database.native();
+  const stream = (only === undefined ? native : native.collection(only)).watch<mongo.Document, Change>(
+    pipeline,
+    options,
+  );
   const close = (): void => void stream.close().catch(() => undefined);
   signal.addEventListener('abort', close);
   try {

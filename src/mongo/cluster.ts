@@ -111,6 +111,13 @@ export class Database {
     });
   }
 
+  /** Builds a schema's indexes in one pass over a collection, however long that takes, and with a member away too. */
+  async buildIndexes(name: string, schema: Schema): Promise<void> {
+    const indexes = schema.indexes().map(([key, options]) => ({ ...options, key }) as mongo.IndexDescription);
+    const options = { commitQuorum: 'majority', socketTimeoutMS: 0 };
+    if (indexes.length > 0) await (await this.native()).collection(name).createIndexes(indexes, options);
+  }
+
   /** `work` may run again, so it reads what it needs inside and lets every error leave. */
   async transaction<Result>(work: (session: mongo.ClientSession) => Promise<Result>): Promise<Result> {
     return (await this.native()).client.withSession((session) => session.withTransaction(work));

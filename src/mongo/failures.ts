@@ -3,6 +3,7 @@ import mongoose from 'mongoose';
 const { MongoBulkWriteError, MongoError, MongoServerError } = mongoose.mongo;
 
 const DUPLICATE_KEY = 11000;
+const TRANSACTION_TOO_LARGE = 388;
 const CHANGE_STREAM_FATAL = 280;
 const CHANGE_STREAM_HISTORY_LOST = 286;
 
@@ -23,6 +24,10 @@ export function wasNeverSent(error: unknown): boolean {
 
 export function isDuplicateKey(error: unknown): boolean {
   return error instanceof MongoServerError && error.code === DUPLICATE_KEY;
+}
+
+export function isTooLargeForTransaction(error: unknown): boolean {
+  return error instanceof MongoServerError && error.code === TRANSACTION_TOO_LARGE;
 }
 
 export function isHistoryLost(error: unknown): boolean {

@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import type { Brokers } from '../kafka/brokers.js';
 import { Publisher } from '../kafka/publisher.js';
-import type { Announcement } from '../model/announcement.js';
+import { untilNextBeat, type Announcement } from '../model/announcement.js';
 import { groupBy } from '../model/group-by.js';
 import { keepRunning, pause, runTogether } from '../model/retry.js';
 import { followChanges, placeNow, type Place } from '../mongo/changes.js';
@@ -9,11 +9,11 @@ import { isHistoryLost } from '../mongo/failures.js';
 import { Lease, LEASES, type Held } from '../mongo/lease.js';
 import { toRecord, topicOf } from './cloud-event.js';
 import { loggedEventsOf, type LogDocument } from './log-document.js';
+import { lingerWhenBusy } from './linger.js';
 import { LOG, type Log } from './log.js';
 import { scan } from './replay.js';
 import { TopicEnds, type SavedEnds } from './topic-ends.js';
 
-const BEAT_MS = 400;
 const STANDBY_POLL_MS = 500;
 const CHECK_TOPICS_MS = 10_000;
 const RELAY = 'relay';
@@ -110,16 +110,23 @@ class RelayTerm {
   }
 
   private async follow(signal: AbortSignal): Promise<void> {
-    const { log, announce, logger } = this.options;
+    const { log } = this.options;
+    const linger = lingerWhenBusy();
     for await (const batch of followChanges<Change>(log.database, COMMITS_AND_BEATS, this.place!, signal)) {
-      await this.publish(batch.changes.flatMap(({ fullDocument }) => fullDocument ?? []));
+      const documents = batch.changes.flatMap(({ fullDocument }) => fullDocument ?? []);
+      await this.publish(documents);
       this.place = batch.place;
       const at = batch.changes.findLast(({ beat }) => beat !== undefined)?.beat;
-      if (at === undefined) continue;
-      for (const end of this.ends.saved()) {
-        // Not awaited: events must reach Kafka while the read database is away.
-        announce({ ...end, at }).catch((error: unknown) => logger.debug({ err: error }, 'Could not announce'));
-      }
+      if (at !== undefined) this.announce(at);
+      await linger(documents.length);
+    }
+  }
+
+  /** Not awaited: events must reach Kafka while the read database is away. */
+  private announce(at: number): void {
+    const { announce, logger } = this.options;
+    for (const end of this.ends.saved()) {
+      announce({ ...end, at }).catch((error: unknown) => logger.debug({ err: error }, 'Could not announce'));
     }
   }
 
@@ -135,8 +142,7 @@ class RelayTerm {
   private async beat(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
       await this.held.save({ beat: Date.now(), place: this.place, ends: this.ends.saved() });
-      // On the same ticks as every other relay, so that their announcements share writes.
-      await pause(BEAT_MS - (Date.now() % BEAT_MS), signal);
+      await pause(untilNextBeat(), signal);
     }
   }
 

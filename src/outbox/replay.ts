@@ -1,6 +1,7 @@
 import type { RawEvent } from '../model/events.js';
 import { groupBy } from '../model/group-by.js';
 import { splitStreamName } from '../model/names.js';
+import { findAll } from '../mongo/find-all.js';
 import { BY_VERSION, eventsOf, MAX_DOCUMENT_EVENTS, type LogDocument } from './log-document.js';
 import type { Log } from './log.js';
 
@@ -35,7 +36,7 @@ export async function* scan(
   const read = async (min: ScanCursor): Promise<LogDocument[]> => {
     const options = { hint: BY_VERSION, min, max, projection: { _id: 0 }, limit: pageSize, batchSize: pageSize };
     // A single batch, which MongoDB keeps below 16 MB.
-    return documents.find({}, { ...options, singleBatch: true }).toArray();
+    return findAll(documents, {}, { singleBatch: true, ...options });
   };
   for (let page = await read(from); page.length > 0;) {
     const { stream, first, slot } = page.at(-1)!;

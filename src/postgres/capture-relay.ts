@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import type { Brokers } from '../kafka/brokers.js';
+import { untilNextBeat } from '../model/announcement.js';
 import { keepRunning, pause, runTogether } from '../model/retry.js';
 import { Lease, type Held } from '../mongo/lease.js';
 import { TopicEnds, type SavedEnds } from '../outbox/topic-ends.js';
@@ -7,7 +8,6 @@ import type { BoardStore } from '../rows/board-store.js';
 import type { Capture } from './capture.js';
 import type { Message } from './read-record.js';
 
-const BEAT_MS = 400;
 const SLOT_POLL_MS = 200;
 const STANDBY_POLL_MS = 500;
 const CHECK_MS = 5000;
@@ -50,7 +50,7 @@ class Term {
     while (!signal.aborted) {
       const message: Message = { at: Date.now(), series: this.ends[0]!.series };
       await database.query('SELECT pg_logical_emit_message(true, $1, $2::text)', [name, JSON.stringify(message)]);
-      await pause(BEAT_MS - (Date.now() % BEAT_MS), signal);
+      await pause(untilNextBeat(), signal);
     }
   }
 

@@ -1,5 +1,7 @@
 import mongoose, { type mongo } from 'mongoose';
-import { findByIds, unlessOvertaken, writeGuarded, type GuardedWrite, type RowStore } from '../rows/row-store.js';
+import { findAll } from '../mongo/find-all.js';
+import { unlessOvertaken, writeGuarded, type GuardedWrite } from '../rows/guarded-write.js';
+import { findByIds, type RowStore } from '../rows/row-store.js';
 import { splitNodeId, type Node, type StoredNode } from './node.js';
 import type { Place, TableProjection } from './table-projection.js';
 
@@ -95,6 +97,6 @@ export class NodeStore {
 
   private async find(field: '_id' | 'parent', ids: readonly string[], projection: mongo.Document): Promise<Node[]> {
     if (ids.length === 0) return [];
-    return (await this.nodes()).find({ [field]: { $in: ids } }, { projection, batchSize: READ_BATCH }).toArray();
+    return findAll(await this.nodes(), { [field]: { $in: ids } }, { projection, batchSize: READ_BATCH });
   }
 }

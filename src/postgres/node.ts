@@ -70,7 +70,7 @@ export function foldNode(place: Place, before: StoredNode, changes: readonly Row
     const next = nodeOf(place, splitNodeId(node._id).key, cells);
     if (next.json !== node.json) count++;
     const left = node.parent && node.parent !== next.parent ? [...new Set(node.left).add(node.parent)] : node.left;
-    node = { ...next, writes: before.writes + 1, position, left };
+    node = { writes: before.writes + 1, position, left, ...next };
   }
 
   for (const change of changes) {

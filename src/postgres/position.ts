@@ -62,7 +62,9 @@ function isNewInLog({ lsn = 0, txId, readLsn, readSnapshot }: Position, change: 
 export function advance(position: Position, stamp: Stamp): Position | undefined {
   switch (stamp.kind) {
     case 'log':
-      return isNewInLog(position, stamp) ? { ...position, lsn: stamp.lsn, txId: stamp.txId } : undefined;
+      return isNewInLog(position, stamp)
+        ? Object.assign({}, position, { lsn: stamp.lsn, txId: stamp.txId })
+        : undefined;
     case 'snapshot':
       return stamp.lsn > newestLsn(position) ? { ...position, snapshotLsn: stamp.lsn } : undefined;
     case 'read':

@@ -74,7 +74,7 @@ export function tableBuilder(projection: TableProjection, context: TableBuilderC
           await writer.apply(changes, signal);
           return new Map();
         },
-        handleHistory: (pages, signal) => writer.apply(pages.flat(), signal, target.isUnread()),
+        handleHistory: (pages, signal) => writer.apply(pages.flat(), signal),
         resume: (work, signal) => writer.refresh(work.map(parkedNode), signal),
       };
     },

@@ -35,9 +35,9 @@ export class TableWriter {
     this.placesOf = groupBy(projection.places.values(), ({ table }) => table);
   }
 
-  async apply(changes: readonly Change[], signal: AbortSignal, quiet = false): Promise<void> {
+  async apply(changes: readonly Change[], signal: AbortSignal): Promise<void> {
     const rows = changes.filter((change) => change.kind === 'row');
-    await this.applyRows(this.touch(rows), signal, quiet);
+    await this.applyRows(this.touch(rows), signal);
     for (const change of changes) {
       if (change.kind === 'truncate') await this.truncate(change.table, change.lsn, signal);
       if (change.kind === 'sweep') for (const table of change.tables) await this.sweep(table, change.lsn, signal);
@@ -45,7 +45,7 @@ export class TableWriter {
     const marks = changes.filter((change) => change.kind === 'mark');
     if (marks.length === 0) return;
     await this.target.writable(signal);
-    await writeMarks(this.target.store, marks, quiet);
+    await writeMarks(this.target.store, marks);
   }
 
   /** Reads these nodes' rows from PostgreSQL, and makes their documents anew. */
@@ -72,7 +72,7 @@ export class TableWriter {
     for (const place of this.placesOf.get(table)!) {
       await this.nodes.truncate(place, lsn);
       for await (const page of this.nodes.notAfter(place, lsn)) {
-        await this.applyRows(new Map(page.map(({ _id }) => [_id, { place, changes: [] }])), signal, false);
+        await this.applyRows(new Map(page.map(({ _id }) => [_id, { place, changes: [] }])), signal);
       }
     }
   }
@@ -86,7 +86,7 @@ export class TableWriter {
     }
   }
 
-  private async applyRows(touched: Touched, signal: AbortSignal, quiet: boolean): Promise<void> {
+  private async applyRows(touched: Touched, signal: AbortSignal): Promise<void> {
     if (touched.size === 0) return;
     const counts = new Map<string, number>();
     const nodes = await this.writeNodes(touched, counts);
@@ -101,7 +101,7 @@ export class TableWriter {
       }
     }
     const { projection, target } = this;
-    const unfit = await writeDocuments({ root: projection.root, nodes: this.nodes, target, quiet, signal }, roots);
+    const unfit = await writeDocuments({ root: projection.root, nodes: this.nodes, target, signal }, roots);
     // A deleted row keeps its last parent, which spares every delete a second write.
     await this.nodes.forgetLeft(nodes.filter(({ left, json }) => left && json !== undefined));
     await parkRows(target, nodes, [...roots.keys()], unfit);

@@ -14,13 +14,12 @@ export interface DocumentWriter {
   readonly root: Place;
   readonly nodes: NodeStore;
   readonly target: Target;
-  readonly quiet: boolean;
   readonly signal: AbortSignal;
 }
 
 /** Returns false if another writer was first. Each document is read before its nodes, so it never gets older ones. */
 async function writeOnce(
-  { root, nodes, target, quiet, signal }: DocumentWriter,
+  { root, nodes, target, signal }: DocumentWriter,
   roots: readonly (readonly [string, number])[],
   unfit: Map<string, string>,
 ): Promise<boolean> {
@@ -28,7 +27,7 @@ async function writeOnce(
   const trees = await nodes.readTrees(roots.map(([node]) => node));
   const known = new Set(trees.map(({ _id }) => _id));
   const assemble = assembler(root, trees);
-  const write = rowWriter(target.store, quiet);
+  const write = rowWriter(target.store);
   const writes = roots.flatMap(([node, changes]) => {
     const id = documentId(node);
     const [before, data] = [stored.get(id), assemble(node)];

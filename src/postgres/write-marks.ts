@@ -1,14 +1,11 @@
 import { streamName } from '../model/names.js';
-import { unlessOvertaken, writeGuarded, type RowStore } from '../rows/row-store.js';
+import { unlessOvertaken, writeGuarded } from '../rows/guarded-write.js';
+import type { RowStore } from '../rows/row-store.js';
 import type { Change } from './change.js';
 import { aggregateOf } from './source.js';
 
 /** Tells those who wait for these commands' tokens that the documents have them. */
-export async function writeMarks(
-  store: RowStore,
-  marks: readonly Extract<Change, { kind: 'mark' }>[],
-  quiet: boolean,
-): Promise<void> {
+export async function writeMarks(store: RowStore, marks: readonly Extract<Change, { kind: 'mark' }>[]): Promise<void> {
   const versions = new Map<string, number>();
   for (const { source, streamId, version } of marks) {
     const stream = streamName(aggregateOf(source), streamId);
@@ -20,7 +17,7 @@ export async function writeMarks(
       .filter(([stream, version]) => version > (stored.get(stream)?.version ?? 0))
       .map(([stream, version]) => ({
         before: stored.get(stream),
-        after: { _id: stream, stream, version, keys: [], quiet: quiet || undefined },
+        after: { _id: stream, stream, version, keys: [] },
       }));
     if (await unlessOvertaken(writeGuarded(await store.marks(), 'version', writes))) return;
   }

@@ -6,7 +6,8 @@ import type { Origin } from '../model/origin.js';
 import type { Projection } from '../model/projection.js';
 import { backoff, pause } from '../model/retry.js';
 import type { RowDocument } from '../rows/documents.js';
-import { findByIds, unlessOvertaken, writeGuarded } from '../rows/row-store.js';
+import { unlessOvertaken, writeGuarded } from '../rows/guarded-write.js';
+import { findByIds } from '../rows/row-store.js';
 import { rowWriter } from '../rows/row-write.js';
 import type { Target } from './builder.js';
 import { foldSteps, type Stop } from './fold-batch.js';
@@ -71,7 +72,7 @@ export async function applyRecords(
     if (marks.writes().length === 0) return failures;
 
     await target.writable(signal);
-    const write = rowWriter(store, target.isUnread());
+    const write = rowWriter(store);
     const transaction = store.database.transaction(async (session) => {
       await writeGuarded(marksIn, 'writes', marks.writes(), session);
       await writeGuarded(

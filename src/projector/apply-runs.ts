@@ -14,8 +14,6 @@ export interface ApplyOptions {
   readonly replay: Replay;
   /** Resolves when the copy may be written to. */
   readonly writable: () => Promise<void>;
-  /** True while nobody reads the copy. */
-  readonly quiet: boolean;
 }
 
 /**
@@ -24,7 +22,7 @@ export interface ApplyOptions {
  * Returns the streams that stopped short.
  */
 export async function applyRuns(options: ApplyOptions, runs: readonly Run[]): Promise<Map<string, Stop>> {
-  const { projection, store, replay, quiet } = options;
+  const { projection, store, replay } = options;
   const markKey = ({ stream }: Run): string => markKeyOf(projection, stream);
   const stops = new Map<string, Stop>();
   let pending = runs;
@@ -57,10 +55,10 @@ export async function applyRuns(options: ApplyOptions, runs: readonly Run[]): Pr
 
     if (steps.length > 0) {
       await options.writable();
-      const write = rowWriter(store, quiet);
+      const write = rowWriter(store);
       const written = await store.write(
         [...rows].map(([key, row]) => write(key, stored.get(key), row)),
-        projection.gathers ? markWrites(steps, marks as Map<string, MarkDocument>, quiet) : [],
+        projection.gathers ? markWrites(steps, marks as Map<string, MarkDocument>) : [],
       );
       if (!written) {
         if (conflicts > 0 && projection.gathers && pending.length > 1) {

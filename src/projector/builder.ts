@@ -32,8 +32,6 @@ export interface Target {
   keepsUp?(): boolean;
   /** To be awaited between reading events and writing rows. */
   writable(signal: AbortSignal): Promise<void>;
-  /** True while a new copy is first filled. Nobody reads it, so its rows can stay out of the feed. */
-  isUnread(): boolean;
 }
 
 /** How one projection's rows are made. Copies, freshness and rebuilds are the same for every builder. */
@@ -65,7 +63,6 @@ export function targetOf(
     progress,
     parking: new Parking(store.name, board, deadLetters, logger),
     writable: fence(board, store),
-    isUnread: () => board.view.control(model.name)?.next?.generation === copy.generation && progress().asOf === null,
   };
 }
 
@@ -83,6 +80,7 @@ export async function runCopy<Item>(
   const consumer = new Consumer<Item>({
     ...builder.writeTo(target),
     name: consumerOf(store.name),
+    afterHistory: () => store.index(),
     database: board.database,
     seriesOf: (topic) => board.view.announcement(topic)?.series ?? 0,
     brokers,
@@ -93,6 +91,8 @@ export async function runCopy<Item>(
   reportProgress({ copy: store.name, topics: sources.map(({ topic }) => topic), consumer, board, logger }, signal);
   await keepRunning(logger, signal, async () => {
     await store.create();
+    // Queries need a live copy's indexes at once.
+    if (board.view.control(builder.model.name)?.live.generation === copy.generation) await store.index();
     await consumer.run(signal);
   });
 }

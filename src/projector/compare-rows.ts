@@ -54,7 +54,7 @@ export async function compareRows(
   /** The projector may write the row between the fold and the repair, which then starts again. */
   async function repair(first: Refolded): Promise<boolean> {
     for (let attempt = 0, row = first; attempt < REPAIR_ATTEMPTS && !row.failure; attempt++) {
-      const write = rowWriter(store, false)(row.key, row.stored, row.expected ?? { version: 0, data: null });
+      const write = rowWriter(store)(row.key, row.stored, row.expected ?? { version: 0, data: null });
       if (await store.write([write])) return passesAudit(projection, row);
       row = (await refold(projection, store, replay, [row.key]))[0]!;
     }

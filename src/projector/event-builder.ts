@@ -2,6 +2,7 @@ import { eventSource } from '../consumer/event-source.js';
 import { beyondTheLog, runsOf, runToHead, type Run } from '../consumer/runs.js';
 import type { RawEvent } from '../model/events.js';
 import type { Projection } from '../model/projection.js';
+import { pause } from '../model/retry.js';
 import { continueTrace, within } from '../model/tracing.js';
 import { replayFrom, type LogOf } from '../outbox/replay.js';
 import { applyRuns } from './apply-runs.js';
@@ -9,14 +10,26 @@ import type { Builder, Target } from './builder.js';
 import { confirmStops } from './confirm-stops.js';
 import { reconcileEvents } from './reconcile-events.js';
 
+/** Documents of the log in one batch of a rebuild. A shared row is written once a batch, so there a large one pays. */
+const PAGE = 1000;
+const GATHERING_PAGE = 10_000;
+/**
+ * After a small batch, a projection of shared rows rests for some multiple of what that took. Its transaction costs
+ * several round trips however little is in it, and run back to back they would crowd out the other roles.
+ */
+const SMALL_BATCH = 200;
+const REST_FACTOR = 3;
+const MAX_REST_MS = 100;
+
 /** Builds a projection by folding the events of its aggregates. */
 export function eventBuilder(projection: Projection, logOf: LogOf): Builder<RawEvent> {
   const replay = replayFrom(logOf);
+  const pageSize = projection.gathers ? GATHERING_PAGE : PAGE;
 
   /** Returns whether every stream got through. */
-  async function apply(target: Target, runs: Run[], signal: AbortSignal, quiet = false): Promise<boolean> {
+  async function apply(target: Target, runs: Run[], signal: AbortSignal): Promise<boolean> {
     const writable = (): Promise<void> => target.writable(signal);
-    const options = { projection, store: target.store, replay, writable, quiet };
+    const options = { projection, store: target.store, replay, writable };
     const stops = await confirmStops(options, runs, await applyRuns(options, runs));
     await target.parking.settle(runs, stops);
     return stops.size === 0;
@@ -25,7 +38,7 @@ export function eventBuilder(projection: Projection, logOf: LogOf): Builder<RawE
   return {
     model: projection,
     aggregates: projection.follows,
-    sources: projection.follows.map((aggregate) => eventSource(aggregate, logOf(aggregate))),
+    sources: projection.follows.map((aggregate) => eventSource(aggregate, logOf(aggregate), pageSize)),
 
     async epoch() {
       const logs = await Promise.all(projection.follows.map((aggregate) => logOf(aggregate).open()));
@@ -40,10 +53,14 @@ export function eventBuilder(projection: Projection, logOf: LogOf): Builder<RawE
             ? undefined
             : continueTrace(`project ${projection.name}`, traceparent, { 'tidemark.event': id }),
         );
+        const began = performance.now();
         await within(spans, apply(target, runs, signal));
+        if (projection.gathers && events.length < SMALL_BATCH) {
+          await pause(Math.min(REST_FACTOR * (performance.now() - began), MAX_REST_MS), signal);
+        }
         return beyondTheLog(runs);
       },
-      handleHistory: (events, signal) => apply(target, runsOf(events), signal, target.isUnread()),
+      handleHistory: (events, signal) => apply(target, runsOf(events), signal),
       resume: (work, signal) =>
         apply(
           target,

@@ -1,10 +1,8 @@
 import { pause } from '../model/retry.js';
 import type { BoardStore } from '../rows/board-store.js';
-import type { Control } from '../rows/copy.js';
+import { FENCE_MAX_AGE_MS, type Control } from '../rows/copy.js';
 import type { RowStore } from '../rows/row-store.js';
 
-/** A writer's knowledge that its copy is not frozen is never older than this. */
-export const FENCE_MAX_AGE_MS = 500;
 const FROZEN_POLL_MS = 100;
 
 function hasRunOut({ frozenUntil }: Control): boolean {

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { groupBy } from '../model/group-by.js';
 import type { MarkDocument } from '../rows/documents.js';
-import type { GuardedWrite } from '../rows/row-store.js';
+import type { GuardedWrite } from '../rows/guarded-write.js';
 import type { Step } from './fold-batch.js';
 
 /** A mark that names more rows than this sets them aside in a page of their own, so that it never keeps growing. */
@@ -10,19 +10,17 @@ const KEYS_PER_MARK = 200;
 export function markWrites(
   steps: readonly Step[],
   marks: ReadonlyMap<string, MarkDocument>,
-  quiet: boolean,
 ): GuardedWrite<MarkDocument>[] {
   return [...groupBy(steps, ({ stream }) => stream)].flatMap(([stream, own]) => {
     const before = marks.get(stream);
     const keys = [...new Set([...(before?.keys ?? []), ...own.flatMap((step) => step.keys)])];
-    const mark = { _id: stream, stream, version: own.at(-1)!.event.version, keys, quiet: quiet || undefined };
+    const mark = { _id: stream, stream, version: own.at(-1)!.event.version, keys };
     const pages: GuardedWrite<MarkDocument>[] = [];
     while (keys.length > KEYS_PER_MARK) {
       const page = {
         ...mark,
         _id: `${randomUUID()}#${stream}`,
         keys: keys.splice(0, KEYS_PER_MARK),
-        quiet: true as const,
       };
       pages.push({ before: undefined, after: page });
     }

@@ -1,6 +1,7 @@
 import type { mongo } from 'mongoose';
 import type { Builder, Target } from './builder.js';
 import { findingsIn, type Drift, type Finding, type Slice, type StoredFinding } from './findings.js';
+import { strayRows } from './stray-rows.js';
 
 export interface Outcome extends Finding {
   readonly repaired: boolean;
@@ -35,7 +36,13 @@ export async function* reconcilePass(
     return repaired ? { deleteOne: { filter } } : { updateOne: { filter, update, upsert: true } };
   }
 
-  for await (const { drifts, ...slice } of builder.reconcile(target, cursor, signal)) {
+  async function* slices(): AsyncGenerator<Slice> {
+    const strays = await strayRows(target.store);
+    if (strays.length > 0) yield { cursor, rows: strays.length, drifts: strays };
+    yield* builder.reconcile(target, cursor, signal);
+  }
+
+  for await (const { drifts, ...slice } of slices()) {
     signal.throwIfAborted();
     const outcomes: Outcome[] = [];
     for (const drift of drifts) outcomes.push(await settle(drift));

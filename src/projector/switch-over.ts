@@ -5,9 +5,8 @@ import { Wakeup } from '../model/wakeup.js';
 import { Lease } from '../mongo/lease.js';
 import type { BoardStore } from '../rows/board-store.js';
 import { boardIds } from '../rows/board.js';
-import { copyName, type Control } from '../rows/copy.js';
+import { copyName, FENCE_MAX_AGE_MS, type Control } from '../rows/copy.js';
 import { switchToNext } from './control.js';
-import { FENCE_MAX_AGE_MS } from './fence.js';
 import { consumerOf } from './parking.js';
 
 /** If the switch has not happened by then, the live copy takes writes again. */

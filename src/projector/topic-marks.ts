@@ -2,7 +2,7 @@ import { recordKey } from '../consumer/dead-letters.js';
 import type { IncomingRecord } from '../kafka/record.js';
 import { addShare, NO_SHARE, WHOLE_SHARE, type Origin } from '../model/origin.js';
 import type { MarkDocument } from '../rows/documents.js';
-import type { GuardedWrite } from '../rows/row-store.js';
+import type { GuardedWrite } from '../rows/guarded-write.js';
 
 /** Unfinished events of one stream that are tracked. Tokens for any beyond them wait for `asOf`. */
 const MAX_OPEN_SHARES = 100;
@@ -65,7 +65,7 @@ export class TopicMarks {
   }
 
   setOwed(record: IncomingRecord, owed: boolean): void {
-    this.set(skippedId(record), { version: owed ? 0 : 1, quiet: true });
+    this.set(skippedId(record), { version: owed ? 0 : 1 });
   }
 
   arrive({ stream, version: arrived, parts }: Origin): void {
@@ -84,7 +84,7 @@ export class TopicMarks {
     return this.changed.get(id) ?? this.stored.get(id);
   }
 
-  private set(_id: string, fields: Pick<TopicMark, 'version' | 'time' | 'remade' | 'shares' | 'quiet'>): void {
+  private set(_id: string, fields: Pick<TopicMark, 'version' | 'time' | 'remade' | 'shares'>): void {
     this.changed.set(_id, { _id, stream: _id, keys: [], writes: (this.stored.get(_id)?.writes ?? 0) + 1, ...fields });
   }
 }

@@ -1,12 +1,11 @@
 import { dueWorkIn } from '../consumer/due-work.js';
 import type { Brokers } from '../kafka/brokers.js';
 import { withReader } from '../kafka/partition-reader.js';
-import type { Announcement } from '../model/announcement.js';
+import { untilNextBeat, type Announcement } from '../model/announcement.js';
 import { Wakeup } from '../model/wakeup.js';
 import type { Database } from '../mongo/cluster.js';
 import { outgoingIn } from './outgoing.js';
 
-const BEAT_MS = 400;
 const LONGEST_SILENCE_MS = 5000;
 
 /** A reaction or processor that writes to the topic. */
@@ -55,7 +54,7 @@ export async function announceTopic(
       for (
         let last = 0;
         !signal.aborted;
-        await wakeup.sleep(writers.length > 0 ? LONGEST_SILENCE_MS : BEAT_MS - (Date.now() % BEAT_MS), signal)
+        await wakeup.sleep(writers.length > 0 ? LONGEST_SILENCE_MS : untilNextBeat(), signal)
       ) {
         const at = Math.min(Date.now(), ...(await Promise.all(bounds.map((bound) => bound()))));
         if (at > last) await announce({ topic, at: (last = at), offsets: await reader.ends(), series: 0 });

@@ -71,7 +71,7 @@ export class StreamFollower {
         try {
           const effects = event.version === waiting?.skip ? undefined : await this.parts.react(event);
           if (effects && hasEffects(effects))
-            deferred.push({ ...effects, origin: { parts: 1n, stream, epoch: event.epoch, version: event.version } });
+            deferred.push({ origin: { parts: 1n, stream, epoch: event.epoch, version: event.version }, ...effects });
           version = event.version;
         } catch (error) {
           failure = { event, error };

@@ -87,7 +87,7 @@ async function run(reaction: Reaction, event: Event, ports: Ports, traceparent: 
     return effect;
   };
   const send = async (command: Command): Promise<readonly Event[]> =>
-    (await ports.send(command, { ...sendOptions(reaction.name, idsFor('send', command)), traceparent })).events;
+    (await ports.send(command, { traceparent, ...sendOptions(reaction.name, idsFor('send', command)) })).events;
 
   const effects: Effects = {
     send: (command) => track(send(command)) as never,

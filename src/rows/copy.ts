@@ -28,6 +28,8 @@ export const FIRST_COPY: Copy = { generation: 1, version: 1, epoch: 1 };
 /** A process acts on a control that is at most this old, and a retired copy is kept for well over that. */
 export const CONTROL_MAX_AGE_MS = 3000;
 export const RETIRED_KEPT_MS = 10_000;
+/** A writer's knowledge that its copy is not frozen is never older than this. */
+export const FENCE_MAX_AGE_MS = 500;
 
 export function copyName(projection: string, generation: number): string {
   return `${projection}.${generation}`;

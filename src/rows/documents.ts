@@ -13,8 +13,6 @@ export interface RowDocument {
   readonly data: RowData | null;
   /** The filter fields as they were, if this write changed one. It tells a list's subscribers that the row has left. */
   readonly left?: RowData;
-  /** Written to a copy that nobody reads yet, so the feed leaves it out. */
-  readonly quiet?: true;
 }
 
 /** How far one stream is folded into a projection that gathers streams. */
@@ -25,7 +23,6 @@ export interface MarkDocument {
   readonly version: number;
   /** The rows that the stream has touched. Reconciliation finds a row's streams by them. */
   readonly keys: readonly string[];
-  readonly quiet?: true;
 }
 
 /** The id of the document that says how far a stream is folded in: its mark, or with one stream a row, that row. */
@@ -34,5 +31,8 @@ export function markKeyOf(model: AnyReadModel, stream: string): string {
 }
 
 export function toRow({ _id, version, revision, data }: RowDocument): Row | null {
-  return data && { ...data, id: _id, lastAppliedVersion: version, revision };
+  if (!data) return null;
+  // On Node 20, a literal that begins with a spread and then adds fields gets a hidden class of its own each time.
+  const own = { id: _id, lastAppliedVersion: version, revision };
+  return Object.assign({ id: _id, ...data }, own);
 }

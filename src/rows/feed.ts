@@ -1,13 +1,13 @@
 import type { mongo } from 'mongoose';
 import type { Logger } from 'pino';
 import { CLOCK_SKEW_MS } from '../model/clock.js';
-import { keepRunning } from '../model/retry.js';
+import { keepRunning, withScope } from '../model/retry.js';
 import { followChanges, placeNow, type Place } from '../mongo/changes.js';
 import { isHistoryLost } from '../mongo/failures.js';
 import { withReadDeadline } from '../mongo/read-deadline.js';
 import type { BoardStore } from './board-store.js';
 import { BOARD, type BoardDocument } from './board.js';
-import { CONTROL_MAX_AGE_MS, FIRST_COPY, type Copy } from './copy.js';
+import { CONTROL_MAX_AGE_MS, FENCE_MAX_AGE_MS, FIRST_COPY, type Copy } from './copy.js';
 import type { MarkDocument, RowDocument } from './documents.js';
 import { Watchers } from './watchers.js';
 
@@ -20,13 +20,12 @@ interface Change {
   readonly updatedFields?: Record<string, unknown>;
 }
 
-function pipeline(withRows: boolean): mongo.Document[] {
-  const rows = { 'ns.coll': { $regex: '^(rows|marks)\\.' }, 'fullDocument.quiet': { $ne: true } };
+function pipeline(collections: readonly string[]): mongo.Document[] {
   return [
     {
       $match: {
         operationType: { $in: ['insert', 'replace', 'update', 'delete'] },
-        $or: [{ 'ns.coll': BOARD }, ...(withRows ? [rows] : [])],
+        'ns.coll': { $in: [BOARD, ...collections] },
       },
     },
     {
@@ -44,7 +43,8 @@ function pipeline(withRows: boolean): mongo.Document[] {
 
 /**
  * A process's one change stream on the read database. Rows and the board share it, so an `asOf` never arrives before
- * the rows that it vouches for.
+ * the rows that it vouches for. It carries only the collections that someone has lately watched, so a gateway does not
+ * pay for every change of every projection.
  */
 export class Feed {
   readonly watchers: Watchers;
@@ -52,6 +52,7 @@ export class Feed {
   time: mongo.Timestamp | undefined;
   private place: Place | undefined;
   private seenThrough = 0;
+  private reopen: (() => void) | undefined;
   private markLoaded!: () => void;
 
   /** Resolves once the board has first been read. */
@@ -59,17 +60,16 @@ export class Feed {
 
   constructor(
     readonly board: BoardStore,
-    /** Only a gateway needs to hear of rows. */
-    private readonly withRows: boolean,
     private readonly logger: Logger,
   ) {
-    this.watchers = new Watchers(board.view);
+    this.watchers = new Watchers(board.view, () => this.reopen?.());
   }
 
   run(signal: AbortSignal): Promise<void> {
     return keepRunning(this.logger, signal, async () => {
       try {
-        await this.follow(this.place ?? (await this.load()), signal);
+        if (!this.place) await this.load();
+        while (!signal.aborted) await withScope(signal, (scope, abort) => this.follow(scope, abort));
       } catch (error) {
         if (isHistoryLost(error)) this.place = undefined;
         throw error;
@@ -87,13 +87,20 @@ export class Feed {
     return this.seenThrough > time + CLOCK_SKEW_MS;
   }
 
-  /** The copy to read. A feed that has fallen behind might name one that is gone, so then the control is read. */
+  /** The copy to read. Where another process may already be reading a newer one, the control is read first. */
   async liveCopy(projection: string): Promise<Copy> {
-    if (!this.isCurrent) await withReadDeadline(this.board.readControl(projection));
+    if (this.mayHaveSwitched(projection)) await withReadDeadline(this.board.readControl(projection));
     return this.board.view.control(projection)?.live ?? FIRST_COPY;
   }
 
-  private async load(): Promise<Place> {
+  /** A switch comes no sooner than the fence's age after its freeze, so a feed that is less behind sees it coming. */
+  private mayHaveSwitched(projection: string): boolean {
+    const control = this.board.view.control(projection);
+    if (!control?.next) return !this.isCurrent;
+    return control.frozenUntil !== 0 || Date.now() - this.seenThrough > FENCE_MAX_AGE_MS;
+  }
+
+  private async load(): Promise<void> {
     const documents = await this.board.documents();
     // The place is taken first, so no change is missed. Some may come again, and the view keeps the newer.
     const place = await placeNow(this.board.database);
@@ -103,17 +110,27 @@ export class Feed {
     this.seenThrough = Date.now();
     this.markLoaded();
     this.watchers.lookAgain();
-    return (this.place = place);
+    this.place = place;
   }
 
-  private async follow(from: Place, signal: AbortSignal): Promise<void> {
-    const stream = followChanges<Change>(this.board.database, pipeline(this.withRows), from, signal);
+  /**
+   * Ends when other collections are to be followed. The next stream goes on from the same place, and a watcher reads
+   * after it has begun to listen, so it misses nothing. No batch that arrives after that may move the place.
+   */
+  private async follow(signal: AbortSignal, reopen: () => void): Promise<void> {
+    this.reopen = reopen;
+    const followed = this.watchers.followed();
+    const only = followed.length === 0 ? BOARD : undefined;
+    const stream = followChanges<Change>(this.board.database, pipeline(followed), this.place!, signal, only);
     for await (const { changes, place } of stream) {
+      if (signal.aborted) return;
       const time = changes.at(-1)?.clusterTime;
       if (time?.greaterThan(this.time!)) this.time = time;
       for (const change of changes) this.apply(change);
       this.place = place;
       this.seenThrough = changes.at(-1)?.wallTime.getTime() ?? Date.now();
+      // A stream can only resume from a change that it includes.
+      if (changes.at(-1)?.collection === BOARD) this.watchers.forgetUnwatched();
     }
   }
 

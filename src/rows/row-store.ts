@@ -1,18 +1,12 @@
-import type { mongo } from 'mongoose';
+import type { mongo, Schema } from 'mongoose';
 import type { AnyReadModel } from '../model/read-model.js';
 import type { Database } from '../mongo/cluster.js';
-import { duplicatesIn } from '../mongo/failures.js';
+import { findAll } from '../mongo/find-all.js';
+import { timeLimitOn } from '../mongo/secondary-reads.js';
 import { copyName, type Copy } from './copy.js';
 import type { MarkDocument, RowDocument } from './documents.js';
+import { unlessOvertaken, writeGuarded, type GuardedWrite } from './guarded-write.js';
 import { markSchema, rowSchema } from './indexes.js';
-
-/** A document to write, if the one that it was made from (or none) is still what is stored. */
-export interface GuardedWrite<Stored> {
-  readonly before: Stored | undefined;
-  readonly after: Stored;
-}
-
-class Overtaken extends Error {}
 
 export function collectionsOf(projection: string, generation: number): { rows: string; marks: string } {
   const name = copyName(projection, generation);
@@ -27,39 +21,9 @@ export async function findByIds<Stored extends { _id: string }>(
   if (ids.length === 0) return new Map();
   const filter = { _id: { $in: ids } } as mongo.Filter<Stored>;
   const level = session?.snapshotEnabled ? ({ readConcern: 'snapshot' } as const) : {};
-  const found = await collection.find<Stored>(filter, { ...level, session, batchSize: ids.length + 1 }).toArray();
+  const options = { session, batchSize: ids.length + 1, ...level, ...timeLimitOn(collection) };
+  const found = await findAll(collection, filter, options);
   return new Map(found.map((document) => [document._id, document]));
-}
-
-/** A guard that matches nothing raises no error, so the matches are counted. */
-export async function writeGuarded<Stored extends { _id: string }>(
-  collection: mongo.Collection<Stored>,
-  guard: keyof Stored,
-  writes: readonly GuardedWrite<Stored>[],
-  session?: mongo.ClientSession,
-): Promise<void> {
-  if (writes.length === 0) return;
-  const operations = writes.map(({ before, after }) =>
-    before
-      ? { replaceOne: { filter: { _id: before._id, [guard]: { $eq: before[guard] ?? null } }, replacement: after } }
-      : { insertOne: { document: after } },
-  ) as mongo.AnyBulkWriteOperation<Stored>[];
-  const written = await collection.bulkWrite(operations, { ordered: session !== undefined, session }).then(
-    ({ insertedCount, matchedCount }) => insertedCount + matchedCount,
-    (error: unknown) => -duplicatesIn(error).size,
-  );
-  if (written !== writes.length) throw new Overtaken();
-}
-
-/** False if a `writeGuarded` within the work found that another writer had got there first. */
-export function unlessOvertaken(work: Promise<void>): Promise<boolean> {
-  return work.then(
-    () => true,
-    (error: unknown) => {
-      if (error instanceof Overtaken) return false;
-      throw error;
-    },
-  );
 }
 
 /** The rows and marks of one copy of a projection. */
@@ -79,11 +43,20 @@ export class RowStore {
     this.marks = database.collection(names.marks);
   }
 
-  /** Makes the collections and the indexes that follow from the lists. Readers never do. */
+  /** Readers never make a collection or an index. */
   async create(): Promise<void> {
-    const names = collectionsOf(this.model.name, this.copy.generation);
-    await this.database.collection(names.rows, rowSchema(this.model))();
-    if (this.model.gathers) await this.database.collection(names.marks, markSchema)();
+    for (const [name] of this.schemas()) await (await this.database.native()).createCollection(name);
+  }
+
+  /** Builds the indexes that follow from the lists. That costs less once the rows are there than row by row. */
+  async index(): Promise<void> {
+    for (const [name, schema] of this.schemas()) await this.database.buildIndexes(name, schema);
+  }
+
+  private schemas(): [string, Schema][] {
+    const { rows, marks } = collectionsOf(this.model.name, this.copy.generation);
+    const schemas: [string, Schema][] = [[rows, rowSchema(this.model)]];
+    return this.model.gathers ? [...schemas, [marks, markSchema]] : schemas;
   }
 
   async readRows(ids: readonly string[], session?: mongo.ClientSession): Promise<Map<string, RowDocument>> {
@@ -112,13 +85,10 @@ export class RowStore {
   ): Promise<boolean> {
     const [rows, marks] = [await this.rows(), await this.marks()];
     if (markWrites.length === 0) return unlessOvertaken(writeGuarded(rows, 'revision', rowWrites));
-    // An ordered bulk write makes a round trip for each run of one kind, so the inserts go together.
-    const byKind = <Stored>(writes: readonly GuardedWrite<Stored>[]): GuardedWrite<Stored>[] =>
-      writes.toSorted((a, b) => Number(!a.before) - Number(!b.before));
     return unlessOvertaken(
       this.database.transaction(async (session) => {
-        await writeGuarded(marks, 'version', byKind(markWrites), session);
-        await writeGuarded(rows, 'revision', byKind(rowWrites), session);
+        await writeGuarded(marks, 'version', markWrites, session);
+        await writeGuarded(rows, 'revision', rowWrites, session);
       }),
     );
   }

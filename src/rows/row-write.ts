@@ -1,13 +1,18 @@
 import { filterFields } from '../model/read-model.js';
 import { nextRevision } from '../model/revision.js';
 import type { RowData, RowDocument } from './documents.js';
-import type { GuardedWrite, RowStore } from './row-store.js';
+import type { GuardedWrite } from './guarded-write.js';
+import type { RowStore } from './row-store.js';
 
 /** The write that makes a row this, with a new revision. */
-export function rowWriter(
-  { model, copy }: RowStore,
-  quiet: boolean,
-): (id: string, before: RowDocument | undefined, row: { version: number; data: unknown }) => GuardedWrite<RowDocument> {
+export function rowWriter({
+  model,
+  copy,
+}: RowStore): (
+  id: string,
+  before: RowDocument | undefined,
+  row: { version: number; data: unknown },
+) => GuardedWrite<RowDocument> {
   const fields = filterFields(model);
   const now = Date.now();
   return (_id, before, row) => {
@@ -16,6 +21,6 @@ export function rowWriter(
     const moved = was && (!data || fields.some((field) => was[field] !== data[field]));
     const left = moved ? Object.fromEntries(fields.map((field) => [field, was[field]])) : undefined;
     const revision = nextRevision(copy, before?.revision, now);
-    return { before, after: { _id, version: row.version, revision, data, left, quiet: quiet || undefined } };
+    return { before, after: { _id, version: row.version, revision, data, left } };
   };
 }

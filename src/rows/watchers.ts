@@ -7,15 +7,20 @@ import { collectionsOf } from './row-store.js';
 /** Called with a document that changed, or with none when changes may have been missed and the watcher must read. */
 export type Listener<Stored> = (document: Stored | undefined) => void;
 
+/** A collection stays in the feed for this long after its last watcher, so that short waits do not keep reopening it. */
+const FOLLOWED_FOR_MS = 60_000;
+
 interface Watched {
   readonly fields: readonly string[];
   readonly channels: Map<string, Set<Listener<never>>>;
   collections: { rows: string; marks: string };
 }
 
+const MARK = 'mark:';
+
 export const channels = {
   row: (id: string): string => `row:${id}`,
-  mark: (stream: string): string => `mark:${stream}`,
+  mark: (stream: string): string => MARK + stream,
   field: (field: string, value: Scalar): string => `field:${field}:${JSON.stringify(value)}`,
   all: 'all',
 };
@@ -24,17 +29,35 @@ export const channels = {
 export class Watchers {
   private readonly projections = new Map<string, Watched>();
   private readonly byCollection = new Map<string, Watched>();
+  /** The collections that the feed must carry, and when each was last known to be watched. */
+  private readonly wantedAt = new Map<string, number>();
 
-  constructor(private readonly board: Board) {}
+  constructor(
+    private readonly board: Board,
+    private readonly onFollowedChange: () => void,
+  ) {}
 
   /** Listen first, then read: nothing after that read is missed. Returns the function that stops listening. */
   watch<Stored>(model: AnyReadModel, channel: string, listener: Listener<Stored>): () => void {
-    const { channels } = this.projections.get(model.name) ?? this.add(model);
+    const { channels, collections } = this.projections.get(model.name) ?? this.add(model);
+    this.want(channel.startsWith(MARK) ? collections.marks : collections.rows);
     const listeners = channels.get(channel) ?? new Set();
     channels.set(channel, listeners.add(listener));
     return () => {
       if (listeners.delete(listener) && listeners.size === 0) channels.delete(channel);
     };
+  }
+
+  followed(): string[] {
+    return [...this.wantedAt.keys()];
+  }
+
+  forgetUnwatched(now = Date.now()): void {
+    for (const [collection, at] of this.wantedAt) {
+      if (now - at < FOLLOWED_FOR_MS) continue;
+      if (this.byCollection.get(collection)?.channels.size) this.wantedAt.set(collection, now);
+      else if (this.wantedAt.delete(collection)) this.onFollowedChange();
+    }
   }
 
   get size(): number {
@@ -65,6 +88,12 @@ export class Watchers {
     }
   }
 
+  private want(collection: string): void {
+    const isNew = !this.wantedAt.has(collection);
+    this.wantedAt.set(collection, Date.now());
+    if (isNew) this.onFollowedChange();
+  }
+
   private add(model: AnyReadModel): Watched {
     const live = (): Watched['collections'] =>
       collectionsOf(model.name, (this.board.control(model.name)?.live ?? FIRST_COPY).generation);
@@ -74,7 +103,10 @@ export class Watchers {
     };
     this.board.listen(boardIds.control(model.name), () => {
       if (live().rows === watched.collections.rows) return;
-      for (const name of Object.values(watched.collections)) this.byCollection.delete(name);
+      for (const kind of ['rows', 'marks'] as const) {
+        this.byCollection.delete(watched.collections[kind]);
+        if (this.wantedAt.delete(watched.collections[kind])) this.want(live()[kind]);
+      }
       watched.collections = live();
       route();
       this.lookAgain([watched]);

@@ -32,7 +32,7 @@ async function newCopy(projection) {
   const store = new RowStore(app.app.engine.board.database, projection, copy);
   await store.create();
   const apply = (batch, writable = () => Promise.resolve()) =>
-    applyRuns({ projection, store, replay, writable, quiet: true }, runsOf(batch));
+    applyRuns({ projection, store, replay, writable }, runsOf(batch));
   const rows = async () =>
     new Map((await (await store.rows()).find().toArray()).map(({ _id, version, data }) => [_id, { version, data }]));
   return { store, apply, rows };

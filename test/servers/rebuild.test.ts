@@ -1,6 +1,9 @@
 import { afterEach, expect, test } from '@jest/globals';
 import { eventually } from 'tidemark/testing';
 import { Lease } from '../../src/mongo/lease.js';
+import { beginRebuild, firstControl, switchToNext } from '../../src/projector/control.js';
+import { BoardStore } from '../../src/rows/board-store.js';
+import { Feed } from '../../src/rows/feed.js';
 import {
   admin,
   collection,
@@ -64,6 +67,7 @@ test(
 
     await eventually(() => expect(quiet.messages.map(({ data }) => data.rowUpdated.total)).toEqual([999, 5]));
     expect(await findings(app)).toEqual([]);
+    expect(await (await collection(app, 'marks.owners.2')).indexExists('keys_1')).toBe(true);
     await eventually(
       async () => expect([await tracesOf('balances.1'), await tracesOf('owners.1')]).toEqual([[], []]),
       SLOW_MS,
@@ -147,6 +151,21 @@ test(
   },
   LONG_MS,
 );
+
+test('a gateway that has heard of a freeze reads the new copy before its feed brings the switch', async () => {
+  app = await startLedger({}, { roles: ['gateway'] });
+  const { board, logger } = app.app.engine;
+  const code = { version: 1, epoch: 1 };
+  const frozen = { ...beginRebuild(firstControl(code), code, 0), frozenUntil: Date.now() + LONG_MS };
+  await board.changeControl('balances', () => frozen);
+  const feed = new Feed(new BoardStore(board.database), logger);
+  const stop = new AbortController();
+  await Promise.all([feed.run(stop.signal), feed.loaded.then(() => stop.abort())]);
+
+  expect(await feed.liveCopy('balances')).toMatchObject({ generation: 1 });
+  await board.changeControl('balances', (now) => switchToNext(now, Date.now()));
+  expect(await feed.liveCopy('balances')).toMatchObject({ generation: 2 });
+});
 
 test('a freeze that a dead process left behind is ended by the live copy, so that a late switch cannot happen', async () => {
   app = await startLedger();

@@ -1,6 +1,8 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test } from '@jest/globals';
+import mongoose from 'mongoose';
 import { eventually } from 'tidemark/testing';
 import { createLogger } from '../../src/app/logger.js';
+import { reconcilerLease } from '../../src/projector/reconciler.js';
 import {
   admin,
   collection,
@@ -82,6 +84,11 @@ describe.each([
     await findsAndRepairs([{ row: 'nobody', kind: 'orphan', fields: ['(row)'] }]);
     expect(await rowOf(app, of, 'nobody')).toBeNull();
   });
+
+  test.each([7, null, { a: 1 }, new mongoose.Types.ObjectId()])('an orphan with the id %j is found', async (_id) => {
+    await rows.insertOne({ ...(await rows.findOne({ _id: idOf('healthy') })), _id }, { forceServerObjectId: true });
+    await findsAndRepairs([{ row: JSON.stringify(_id), kind: 'orphan', fields: ['(row)'] }]);
+  });
 });
 
 describe('reconciliation', () => {
@@ -114,6 +121,20 @@ describe('reconciliation', () => {
     ).updateOne({ _id: 'unlucky' }, { $set: { 'data.label': 'edited' } });
     expect(await reconcile(undefined, true)).toMatchObject({ drift: 2, repaired: 0 });
     expect(await rowOf(app, 'balances', 'unlucky')).toMatchObject({ label: 'first' });
+  });
+
+  test('goes on where another process stopped its pass', async () => {
+    app = await startLedger();
+    for (const id of ['a', 'z']) await deposit(app, id, 1);
+    await app.caughtUp();
+    await (await collection(app, 'rows.balances.1')).updateMany({}, { $set: { 'data.total': 999 } });
+    const lease = reconcilerLease(app.app.engine.board.database, 'balances');
+    const pass = { copy: 'balances.1', startedAt: new Date(), cursor: { afterRow: 'm' } };
+    await lease.hold(new AbortController().signal, (held) => held.save({ pass }));
+
+    await app.another({ roles: ['reconciler'], env: { ...EAGER, RECONCILE_REST_MS: '3600000' } });
+    await eventually(async () => expect((await lease.read()).pass).toBeNull(), SLOW_MS);
+    expect(await (await collection(app, 'findings')).distinct('key')).toEqual(['z']);
   });
 
   test('finds nothing in a healthy system under load, or in one that only lags', async () => {

@@ -1,10 +1,12 @@
-import { afterAll, beforeAll, expect, jest, test } from '@jest/globals';
+import { afterAll, beforeAll, describe, expect, jest, test } from '@jest/globals';
 import { eventually, startTestApp, type TestApp } from 'tidemark/testing';
 import { BoardStore } from '../../src/rows/board-store.js';
 import { FIRST_COPY } from '../../src/rows/copy.js';
 import { Feed } from '../../src/rows/feed.js';
 import { RowStore } from '../../src/rows/row-store.js';
+import { channels } from '../../src/rows/watchers.js';
 import { cardsModule, tags } from '../support/cards.js';
+import { range } from '../support/inspect.js';
 
 let app: TestApp;
 let store: RowStore;
@@ -33,6 +35,64 @@ test('a duplicate within a transaction undoes its rows and marks together (P5)',
   expect([(await store.readRows(['c'])).size, (await store.readMarks(['card/2'])).size]).toEqual([0, 0]);
 });
 
+describe('among many replacements, whose guards are checked apart,', () => {
+  const many = async (prefix: string) => {
+    const ids = range(100).map((n) => `${prefix}-${n}`);
+    await store.write(ids.map((id) => step(id, 0)));
+    const versions = async () => {
+      const found = await store.readRows(ids);
+      return ids.map((id) => found.get(id)?.version);
+    };
+    return { ids, versions, writes: ids.map((id) => ({ before: row(id, 1), after: row(id, 7) })) };
+  };
+
+  test('a row that has changed or gone is left alone, and the others are written (P5)', async () => {
+    const { ids, versions, writes } = await many('apart');
+    await store.write([step(ids[0], 1)]);
+    await (await store.rows()).deleteOne({ _id: ids[1] });
+    expect(await store.write(writes)).toBe(false);
+    expect(await versions()).toEqual([2, undefined, ...Array(98).fill(7)]);
+  });
+
+  test('a row that has changed undoes a write with marks (P5)', async () => {
+    const { ids, versions, writes } = await many('together');
+    await store.write([step(ids[0], 1)]);
+    expect(await store.write(writes, [newMark('card/many')])).toBe(false);
+    expect(await versions()).toEqual([2, ...Array(99).fill(1)]);
+  });
+
+  test('a row that changes between the check and the write is left alone (P5)', async () => {
+    const { ids, versions, writes } = await many('between');
+    const rows = await store.rows();
+    const bulkWrite = rows.bulkWrite.bind(rows);
+    jest.spyOn(rows, 'bulkWrite').mockImplementationOnce(async (...args) => {
+      await rows.replaceOne({ _id: ids[0] }, row(ids[0], 2));
+      return bulkWrite(...args);
+    });
+    expect(await store.write(writes)).toBe(false);
+    expect(await versions()).toEqual([2, ...Array(99).fill(7)]);
+  });
+});
+
+test('the feed carries a collection from its first watcher on, and lets go of it a while after its last', async () => {
+  const { feed } = app.app.rows;
+  const heard = [];
+  expect(feed.watchers.followed()).toEqual([]);
+  for (const [round, id] of ['early', 'late'].entries()) {
+    const stop = feed.watchers.watch(tags, channels.row(id), (document) => document && heard.push(document._id));
+    // Written while the change stream is being opened anew.
+    await store.write([step(id, 0)]);
+    await eventually(() => expect(heard).toContain(id));
+    feed.watchers.forgetUnwatched(Date.now() + 100_000);
+    expect(feed.watchers.followed()).toEqual(['rows.tags.1']);
+    stop();
+    await feed.board.announce({ topic: 'any', at: round + 1, series: 0, offsets: [] });
+    await eventually(() => expect(feed.board.view.announcement('any').at).toBe(round + 1));
+    feed.watchers.forgetUnwatched(Date.now() + 200_000);
+    expect(feed.watchers.followed()).toEqual([]);
+  }
+});
+
 test('reads in a snapshot do not see a write between them', async () => {
   await store.write([step('d', 0)]);
   await store.database.snapshot(async (session) => {
@@ -46,7 +106,7 @@ test('a feed misses no change between its first read and the opening of its chan
   const { readCluster, logger } = app.app.engine;
   const board = new BoardStore(readCluster.database('tidemark_gap'));
   const native = await board.database.native();
-  const feed = new Feed(board, true, logger);
+  const feed = new Feed(board, logger);
   const reset = jest.spyOn(board.view, 'reset');
   jest.spyOn(board.database, 'native').mockImplementation(async () => {
     if (reset.mock.calls.length > 0) {

@@ -1,0 +1,22 @@
+import { pause } from '../model/retry.js';
+
+const BUSY_SHARE = 0.9;
+const WINDOW_MS = 200;
+const LINGER_MS = 30;
+/** A smaller batch means so few commands that a wait would gather little. A full one has spread its costs already. */
+const MIN_BATCH = 8;
+const FULL_BATCH = 200;
+
+/**
+ * Gives a wait to put between two batches, which is none unless this process has no CPU to spare. Every batch costs
+ * round trips all the way to the rows, however small it is, so a saturated process gets more done with fewer of them.
+ */
+export function lingerWhenBusy(): (size: number) => Promise<void> {
+  let since = performance.eventLoopUtilization();
+  let isBusy = false;
+  return async (size) => {
+    const { idle, active, utilization } = performance.eventLoopUtilization(since);
+    if (idle + active > WINDOW_MS) [since, isBusy] = [performance.eventLoopUtilization(), utilization > BUSY_SHARE];
+    if (isBusy && size >= MIN_BATCH && size < FULL_BATCH) await pause(LINGER_MS);
+  };
+}
