@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { afterAll, beforeAll, expect, jest, test } from '@jest/globals';
 import { command, defineAggregate, defineModule, rejected } from 'tidemark';
 import { eventually, startTestApp, type TestApp } from 'tidemark/testing';
 import { z } from 'zod';
@@ -10,13 +10,14 @@ import { codesOf, logOf, range, send, storedVersions } from '../support/inspect.
 let app: TestApp;
 let second: TestApp;
 const inserts: any[] = [];
+let onInsert: (() => unknown) | undefined;
 
 beforeAll(async () => {
   app = await startTestApp({
     modules: [countersModule],
     roles: ['gateway'],
     codeHash: 'one',
-    onMongoCommand: ({ command }) => command.insert === 'log' && inserts.push(command),
+    onMongoCommand: ({ command }) => command.insert === 'log' && inserts.push(command) && onInsert?.(),
   });
   second = await app.another();
 });
@@ -46,18 +47,24 @@ test('two gateways on one hot stream give each command its own version, with no 
 });
 
 test('a gateway that never stops writing a stream lets another gateway have its turns', async () => {
-  let busy = true;
   const add = (at: TestApp) => send(at, counter.commands.add('busy', { amounts: [1] }));
-  // Each is sent before the last is answered, so the writer always has a command waiting.
-  const hogs = range(8).map(async (n) => {
-    await pause(n);
-    while (busy) await Promise.all([add(app), pause(1).then(() => add(app))]);
+  const sent: Promise<string>[] = [];
+  // The second gateway is further from the database, so what it has read is old by the time that it writes.
+  const log = second.app.engine.logOf('counter');
+  const read = log.documents.bind(log);
+  const far = jest.spyOn(log, 'documents').mockImplementation(async function* (ranges) {
+    yield* read(ranges);
+    await pause(50);
   });
+  // A command arrives during each of its writes, so it always has the next one waiting.
+  onInsert = () => sent.push(add(app));
+  onInsert();
   try {
-    for (let turn = 0; turn < 10; turn++) await add(second);
+    for (let turn = 0; turn < 3; turn++) await add(second);
   } finally {
-    busy = false;
-    await Promise.all(hogs);
+    onInsert = undefined;
+    far.mockRestore();
+    await Promise.all(sent);
   }
   const versions = await stored('busy');
   expect(versions).toEqual(range(versions.length));
