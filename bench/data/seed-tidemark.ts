@@ -2,8 +2,8 @@ import { FORMAT } from '../../dist/model/format.js';
 import { streamName } from '../../dist/model/names.js';
 import { placeNow } from '../../dist/mongo/changes.js';
 import { digest } from '../../dist/mutations/request.js';
-import type { LogDocument } from '../../dist/outbox/log-document.js';
-import { Log } from '../../dist/outbox/log.js';
+import { logSchema, type LogDocument } from '../../dist/outbox/log-document.js';
+import { LOG, Log } from '../../dist/outbox/log.js';
 import { relayLease } from '../../dist/outbox/relay.js';
 import { tidemark } from '../contenders/tidemark.js';
 import type { Bench } from '../harness/bench.js';
@@ -29,7 +29,10 @@ function documentOf(order: PlacedOrder): LogDocument {
 async function writeLog({ cluster }: Namespace, count: number): Promise<void> {
   const log = new Log(cluster.database('tidemark_write_orders'));
   const { documents } = await log.open();
+  // Indexes that are built last take a fraction of the time.
+  await documents.dropIndexes();
   for (const orders of sampleOrders(0, count)) await documents.insertMany(orders.map(documentOf), { ordered: false });
+  await log.database.buildIndexes(LOG, logSchema);
   const place = await placeNow(log.database);
   const { signal } = new AbortController();
   await until("the relay's lease", () => relayLease(log).hold(signal, (held) => held.save({ place })));

@@ -32,6 +32,8 @@ export interface CatchUpOptions<Item> {
   readonly seriesOf: (topic: string) => number;
   /** Handles items that come from a source's history. */
   handleHistory(items: Item[], signal: AbortSignal): Promise<unknown>;
+  /** A faster way through a whole page of history. If it returns false, each batch goes to `handleHistory`. */
+  handleTogether?(batches: Iterable<Item[]>, signal: AbortSignal): Promise<boolean>;
 }
 
 export type Start = TopicStart & { readonly series: number };
@@ -79,9 +81,11 @@ export class CatchUp<Item> {
       if (await this.startOf(source, readings)) continue;
       let reading = readings.find(({ topic, done }) => topic === source.topic && !done) ?? (await this.begin(source));
       await save(reading);
-      for await (const { items, cursor, entries } of source.history!.read(reading.cursor ?? undefined)) {
+      for await (const { batches, cursor, entries } of source.history!.read(reading.cursor ?? undefined)) {
         held.signal.throwIfAborted();
-        await this.options.handleHistory(items, held.signal);
+        if (!(await this.options.handleTogether?.(batches(), held.signal))) {
+          for (const items of batches()) await this.options.handleHistory(items, held.signal);
+        }
         await save((reading = { ...reading, cursor, entries: reading.entries + entries }));
       }
       await save({ ...reading, done: true });

@@ -13,8 +13,11 @@ export function eventSource(aggregate: string, log: Log, pageSize?: number): Sou
     history: {
       size: async () => (await log.open()).documents.estimatedDocumentCount(),
       async *read(from) {
-        for await (const { documents, cursor } of scan(log, aggregate, from as ScanCursor | undefined, pageSize)) {
-          yield { items: documents.flatMap(eventsOf), cursor, entries: documents.length };
+        for await (const page of scan(log, aggregate, from as ScanCursor | undefined, pageSize)) {
+          function* batches(): Generator<RawEvent[]> {
+            for (const documents of page.batches()) yield documents.flatMap(eventsOf);
+          }
+          yield { batches, cursor: page.cursor, entries: page.size };
         }
       },
     },

@@ -22,9 +22,14 @@ function sizeOf(value: unknown, depth: number): number {
   return size;
 }
 
+/** About how many bytes a row takes in MongoDB. It throws for one that is not plain JSON. */
+export function sizeOfRow(data: unknown): number {
+  return sizeOf(data, 0);
+}
+
 /** Throws for a row that could not be stored and read back as it is. */
 export function checkRow(data: unknown): void {
-  const size = sizeOf(data, 0);
+  const size = sizeOfRow(data);
   if (size > MAX_ROW_BYTES) {
     throw new Error(
       `The row has about ${size} bytes, and the limit is ${MAX_ROW_BYTES}. Make what grows a list of rows.`,

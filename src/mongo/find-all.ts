@@ -2,12 +2,24 @@ import mongoose, { type mongo } from 'mongoose';
 
 const { BSON } = mongoose.mongo;
 
-/** `find().toArray()` for hot paths. The driver copies its options for each document that it decodes, at half the cost again. */
+/** `find().toArray()`, with each document still in BSON, where it takes little memory and none of the heap. */
+export function findEncoded<Stored extends mongo.Document>(
+  collection: mongo.Collection<Stored>,
+  filter: mongo.Filter<Stored>,
+  options: mongo.FindOptions,
+): Promise<Uint8Array[]> {
+  return collection.find<Uint8Array>(filter, { raw: true, ...options }).toArray();
+}
+
+export function decode<Stored>(bytes: Uint8Array): Stored {
+  return BSON.deserialize(bytes) as Stored;
+}
+
+/** For hot paths. The driver copies its options for each document that it decodes, at half the cost again. */
 export async function findAll<Stored extends mongo.Document>(
   collection: mongo.Collection<Stored>,
   filter: mongo.Filter<Stored>,
   options: mongo.FindOptions,
 ): Promise<Stored[]> {
-  const found = await collection.find<Uint8Array>(filter, { raw: true, ...options }).toArray();
-  return found.map((bytes) => BSON.deserialize(bytes) as Stored);
+  return (await findEncoded(collection, filter, options)).map((bytes) => decode(bytes));
 }

@@ -1,4 +1,4 @@
-import type { History } from '../consumer/source.js';
+import type { History, HistoryPage } from '../consumer/source.js';
 import { pause } from '../model/retry.js';
 import type { Capture } from './capture.js';
 import type { Change } from './change.js';
@@ -18,7 +18,7 @@ interface Cursor {
   readonly after: (string | null)[] | null;
 }
 
-type Page = { items: Change[][]; cursor: unknown; entries: number };
+type Page = HistoryPage<Change[]>;
 
 async function* readFrom(capture: Capture, tables: readonly Table[], from: Cursor): AsyncGenerator<Page, void> {
   const { source, database } = capture;
@@ -28,14 +28,14 @@ async function* readFrom(capture: Capture, tables: readonly Table[], from: Curso
     const { changes, next } = await readPage(database.query, table, cursor.after, PAGE);
     cursor = { ...cursor, step: cursor.step + (next ? 0 : 1), after: next };
     const sweep: Change[] = next ? [] : [{ kind: 'sweep', tables: [table], lsn: cursor.lsn }];
-    yield { items: [changes, sweep], cursor, entries: changes.length };
+    yield { batches: () => [[changes, sweep]], cursor, entries: changes.length };
   }
   if (source.existing) return;
   for (;;) {
     const marks = await readMarks(database.query, source, cursor.snapshot, cursor.after?.[0] ?? '', PAGE);
     if (marks.length === 0) return;
     cursor = { ...cursor, after: [marks.at(-1)!.streamId] };
-    yield { items: [marks.map((mark) => ({ kind: 'mark', source, ...mark }))], cursor, entries: 0 };
+    yield { batches: () => [[marks.map((mark) => ({ kind: 'mark', source, ...mark }))]], cursor, entries: 0 };
   }
 }
 
@@ -62,7 +62,7 @@ export function tableHistory(
       // A change between the reading and the start of the capture would be in neither.
       while (!(await capture.slot()) || (await capture.unpublished()).some((table) => tables.includes(table))) {
         await pause(WAIT_MS);
-        yield { items: [], cursor: null, entries: 0 };
+        yield { batches: () => [], cursor: null, entries: 0 };
       }
       const [start] = await query<{ lsn: number; snapshot: string }>(`SELECT ${STAMP}`);
       yield* readFrom(capture, tables, { ...start!, step: 0, after: null });

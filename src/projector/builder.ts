@@ -44,7 +44,7 @@ export interface Builder<Item = unknown> {
   checkRebuild?(): Promise<void>;
   /** The epoch of a copy that is begun now. */
   epoch(): Promise<number>;
-  writeTo(target: Target): Pick<ConsumerOptions<Item>, 'handle' | 'handleHistory' | 'resume'>;
+  writeTo(target: Target): Pick<ConsumerOptions<Item>, 'handle' | 'handleHistory' | 'handleTogether' | 'resume'>;
   /** Compares the copy with the truth, a slice at a time, from a cursor that an earlier slice gave. */
   reconcile(target: Target, cursor: unknown, signal: AbortSignal): AsyncIterable<Slice>;
 }

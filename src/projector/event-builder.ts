@@ -5,14 +5,14 @@ import type { Projection } from '../model/projection.js';
 import { pause } from '../model/retry.js';
 import { continueTrace, within } from '../model/tracing.js';
 import { replayFrom, type LogOf } from '../outbox/replay.js';
-import { applyRuns } from './apply-runs.js';
+import { applyRuns, type ApplyOptions } from './apply-runs.js';
 import type { Builder, Target } from './builder.js';
 import { confirmStops } from './confirm-stops.js';
+import { applyTogether } from './draft.js';
 import { reconcileEvents } from './reconcile-events.js';
 
-/** Documents of the log in one batch of a rebuild. A shared row is written once a batch, so there a large one pays. */
-const PAGE = 1000;
-const GATHERING_PAGE = 10_000;
+/** In documents of the log. A rebuild writes a shared row once a page, so for those a large page pays. */
+const GATHERING_PAGE = 20_000;
 /**
  * After a small batch, a projection of shared rows rests for some multiple of what that took. Its transaction costs
  * several round trips however little is in it, and run back to back they would crowd out the other roles.
@@ -24,12 +24,15 @@ const MAX_REST_MS = 100;
 /** Builds a projection by folding the events of its aggregates. */
 export function eventBuilder(projection: Projection, logOf: LogOf): Builder<RawEvent> {
   const replay = replayFrom(logOf);
-  const pageSize = projection.gathers ? GATHERING_PAGE : PAGE;
+  const pageSize = projection.gathers ? GATHERING_PAGE : undefined;
+
+  function optionsFor(target: Target, signal: AbortSignal): ApplyOptions {
+    return { projection, store: target.store, replay, writable: () => target.writable(signal) };
+  }
 
   /** Returns whether every stream got through. */
   async function apply(target: Target, runs: Run[], signal: AbortSignal): Promise<boolean> {
-    const writable = (): Promise<void> => target.writable(signal);
-    const options = { projection, store: target.store, replay, writable };
+    const options = optionsFor(target, signal);
     const stops = await confirmStops(options, runs, await applyRuns(options, runs));
     await target.parking.settle(runs, stops);
     return stops.size === 0;
@@ -61,6 +64,8 @@ export function eventBuilder(projection: Projection, logOf: LogOf): Builder<RawE
         return beyondTheLog(runs);
       },
       handleHistory: (events, signal) => apply(target, runsOf(events), signal),
+      handleTogether: async (batches, signal) =>
+        projection.gathers && applyTogether(optionsFor(target, signal), batches),
       resume: (work, signal) =>
         apply(
           target,

@@ -81,9 +81,10 @@ export async function* reconcileEvents(check: EventCheck, saved: unknown): Async
   for (const aggregate of projection.follows.slice(resumed ? projection.follows.indexOf(resumed.aggregate) : 0)) {
     const from = aggregate === resumed?.aggregate ? resumed.from : undefined;
     for await (const page of scan(logOf(aggregate), aggregate, from, DOCUMENTS_PER_SLICE)) {
-      const absent = projection.gathers ? await compare(await absentRows(check, page.documents)) : [];
+      const documents = [...page.batches()].flat();
+      const absent = projection.gathers ? await compare(await absentRows(check, documents)) : [];
       cursor = { aggregate, from: page.cursor };
-      const { drifts, undecided } = await findShort(page.documents);
+      const { drifts, undecided } = await findShort(documents);
       yield { cursor, rows: 0, drifts: [...absent, ...drifts], undecided };
     }
   }

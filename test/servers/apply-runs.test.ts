@@ -5,6 +5,7 @@ import { runsOf } from '../../src/consumer/runs.js';
 import { eventsOf } from '../../src/outbox/log-document.js';
 import { replayFrom } from '../../src/outbox/replay.js';
 import { applyRuns } from '../../src/projector/apply-runs.js';
+import { applyTogether } from '../../src/projector/draft.js';
 import { compareRows } from '../../src/projector/compare-rows.js';
 import { RowStore } from '../../src/rows/row-store.js';
 import { deliveries } from '../../src/testing/deliveries.js';
@@ -35,7 +36,9 @@ async function newCopy(projection) {
     applyRuns({ projection, store, replay, writable }, runsOf(batch));
   const rows = async () =>
     new Map((await (await store.rows()).find().toArray()).map(({ _id, version, data }) => [_id, { version, data }]));
-  return { store, apply, rows };
+  const together = (batches) =>
+    applyTogether({ projection, store, replay, writable: () => Promise.resolve() }, batches);
+  return { store, apply, together, rows };
 }
 
 const crash = () => Promise.reject(new Error('crashed'));
@@ -96,6 +99,37 @@ function gathering(fold, key = () => 'all') {
     evolve: { Deposited: { key, fold } },
   });
 }
+
+test('history that is folded together, in batches of any size, gives the rows and marks of a plain fold', async () => {
+  for (const size of [1, 3, 5, 12]) {
+    const { store, together, rows } = await newCopy(owners);
+    const batches = Array.from({ length: Math.ceil(12 / size) }, (_, at) => events.slice(at * size, (at + 1) * size));
+    expect(await together(batches)).toBe(true);
+    expect(await rows()).toEqual(plainFold(owners, [events]));
+    expect(await compareRows(owners, store, replay, ['ann', 'bob'])).toEqual([]);
+  }
+});
+
+test('history is not folded together, and nothing is written, if some of it is in already', async () => {
+  const { apply, together, rows } = await newCopy(owners);
+  await apply(events.slice(0, 2));
+  const before = await rows();
+  expect(await together([events.slice(0, 6), events.slice(6)])).toBe(false);
+  expect(await rows()).toEqual(before);
+});
+
+test('history is not folded together if a fold changes its row and throws, even only once', async () => {
+  let folds = 0;
+  const { together, rows } = await newCopy(
+    gathering((row) => {
+      row.seen.push(++folds);
+      if (folds === 8) throw new Error('This time only.');
+      return row;
+    }),
+  );
+  expect(await together([events.slice(0, 6), events.slice(6)])).toBe(false);
+  expect(await rows()).toEqual(new Map());
+});
 
 test('a fold that spoils a shared row before it throws parks its own stream and no other', async () => {
   const { apply, rows } = await newCopy(
