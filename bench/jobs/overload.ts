@@ -8,12 +8,12 @@ import { withPeakMemory } from '../measures/peak-memory.js';
 const PEAK = 'at its peak';
 
 export default (async (bench) => {
-  const { orders, callers, seconds } = bench.scale;
+  const { orders, callers } = bench.scale;
   const contender = await bench.start(tidemark(), (await seededTidemark(bench)).namespace);
   const { url } = contender;
-  const { peak, answered, refused, peakMb } = await bench.compare({ tidemark: contender }, async () => {
+  const { peak, answered, refused, peakMb } = await bench.compare({ tidemark: contender }, async (_, __, seconds) => {
     const capacity = await bench.load(readPages, { url, orders, callers, seconds });
-    const offered = { url, orders, perSecond: capacity * 3, seconds: seconds * 3 };
+    const offered = { url, orders, perSecond: capacity * 3, seconds: bench.scale.seconds * 7 };
     const { result, peakMb: memory } = await withPeakMemory(contender, () => bench.load(overload, offered));
     return { peak: capacity, ...result, peakMb: memory };
   });

@@ -4,6 +4,8 @@ import { fixedRate } from './pacing.js';
 import { pageRequests } from './read-pages.js';
 import { defineWorkload } from './workload.js';
 
+const MAX_CONNECTIONS = 4000;
+
 interface Options {
   readonly url: string;
   readonly orders: number;
@@ -15,6 +17,9 @@ interface Options {
 export default defineWorkload(import.meta.url, ({ url, orders, perSecond, seconds }: Options) =>
   withClient(url, async (send) => {
     const requests = await pageRequests(send, url, orders);
+    // As behind a load balancer, the connections are open already. New ones would wait in the kernel, and never be refused.
+    const ping = { ...requests[0]!, body: '{"query":"{__typename}"}', expected: [] };
+    await Promise.all(Array.from({ length: Math.min(perSecond * 4, MAX_CONNECTIONS) }, () => send(ping)));
     const counts = { answered: 0, refused: 0 };
     const countAt = (time: number): Promise<typeof counts> => sleep(time * 1000).then(() => ({ ...counts }));
     const [halfway, end] = [countAt(seconds / 2), countAt(seconds)];

@@ -65,7 +65,8 @@ export async function startRuntime({ development = false, ...options }: AppOptio
     builders.map(({ model }) => model),
     settings.readsOnSecondaries,
   );
-  const admission = new Admission(development ? { ...settings.admission, perCaller: 0 } : settings.admission);
+  const limits = development ? { ...settings.admission, perCaller: 0 } : settings.admission;
+  const admission = new Admission(limits, () => rows.waiting);
   const gateways = serves ? createGateways(engine, rows, door, admission) : [];
   const pages = servePages(
     serves

@@ -1,7 +1,9 @@
 import type { IncomingMessage } from 'node:http';
 import { LRUCache } from 'lru-cache';
 import type { Actor } from '../model/actor.js';
+import { busyMeter } from '../model/busy.js';
 import { throttled } from '../model/errors.js';
+import { Capacity } from './capacity.js';
 
 /** A caller may use this many seconds' allowance at once. */
 const BURST_SECONDS = 10;
@@ -30,17 +32,26 @@ export class Admission {
   private readonly subscriptionsOf = new Map<string, number>();
   /** For each caller, the time at which their allowance is whole again. */
   private readonly wholeAt = new LRUCache<string, number>({ max: MAX_CALLERS });
+  private readonly capacity = new Capacity(busyMeter());
 
-  constructor(private readonly limits: AdmissionLimits) {}
+  constructor(
+    private readonly limits: AdmissionLimits,
+    /** How many of the operations under way are only waiting, which takes no CPU. */
+    private readonly waiting: () => number = () => 0,
+  ) {}
 
   /** Throws `THROTTLED`, or returns the function to call when the operation has been answered. */
   admit(caller: string, bytes: number): () => void {
-    if (this.requests >= this.limits.requests || this.bytes + bytes > MAX_BYTES_UNDER_WAY)
+    const now = performance.now();
+    const isFull = this.requests >= this.limits.requests || this.bytes + bytes > MAX_BYTES_UNDER_WAY;
+    if (isFull || !this.capacity.hasRoomBeside(this.requests - this.waiting(), now)) {
       throw throttled('The gateway is at its capacity.');
-    this.charge(caller);
+    }
+    this.charge(caller, now);
     this.requests++;
     this.bytes += bytes;
     return () => {
+      this.capacity.noteAnswer(performance.now() - now);
       this.requests--;
       this.bytes -= bytes;
     };
@@ -66,10 +77,9 @@ export class Admission {
     };
   }
 
-  private charge(caller: string): void {
+  private charge(caller: string, now: number): void {
     const { perCaller } = this.limits;
     if (perCaller === 0) return;
-    const now = performance.now();
     const wholeAt = Math.max(now, this.wholeAt.get(caller) ?? 0) + 1000 / perCaller;
     const excess = wholeAt - now - BURST_SECONDS * 1000;
     if (excess > 0) throw throttled(`The limit is ${perCaller} operations a second for each caller.`, excess);

@@ -1,7 +1,6 @@
+import { busyMeter } from '../model/busy.js';
 import { pause } from '../model/retry.js';
 
-const BUSY_SHARE = 0.9;
-const WINDOW_MS = 200;
 const LINGER_MS = 30;
 /** A smaller batch means so few commands that a wait would gather little. A full one has spread its costs already. */
 const MIN_BATCH = 8;
@@ -12,11 +11,8 @@ const FULL_BATCH = 200;
  * round trips all the way to the rows, however small it is, so a saturated process gets more done with fewer of them.
  */
 export function lingerWhenBusy(): (size: number) => Promise<void> {
-  let since = performance.eventLoopUtilization();
-  let isBusy = false;
+  const isBusy = busyMeter();
   return async (size) => {
-    const { idle, active, utilization } = performance.eventLoopUtilization(since);
-    if (idle + active > WINDOW_MS) [since, isBusy] = [performance.eventLoopUtilization(), utilization > BUSY_SHARE];
-    if (isBusy && size >= MIN_BATCH && size < FULL_BATCH) await pause(LINGER_MS);
+    if (isBusy() && size >= MIN_BATCH && size < FULL_BATCH) await pause(LINGER_MS);
   };
 }

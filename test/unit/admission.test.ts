@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { Admission } from '../../src/gateway/admission.js';
+import { Capacity } from '../../src/gateway/capacity.js';
 
 const MIB = 1024 * 1024;
 const roomy = () => new Admission({ perCaller: 0, requests: 5000, subscriptions: 50_000 });
@@ -22,4 +23,26 @@ test('a caller has at most 10,000 subscriptions, which leaves room for others', 
   ends[0]();
   admission.subscribe('ann');
   expect(() => admission.subscribe('ann')).toThrow('The limit is 10000 subscriptions a caller.');
+});
+
+function answer(capacity: Capacity, count: number, tookMs: number): void {
+  for (let done = 0; done < count; done++) capacity.noteAnswer(tookMs);
+}
+
+test('a saturated gateway whose operations queue takes half a second of work, until none is refused', () => {
+  const capacity = new Capacity(() => true);
+  answer(capacity, 300, 1900);
+  expect(capacity.hasRoomBeside(4000, 500)).toBe(true);
+  answer(capacity, 300, 2100);
+  expect([capacity.hasRoomBeside(299, 1000), capacity.hasRoomBeside(300, 1000)]).toEqual([true, false]);
+  answer(capacity, 20, 400);
+  expect([capacity.hasRoomBeside(99, 1500), capacity.hasRoomBeside(100, 1500)]).toEqual([true, false]);
+  expect(capacity.hasRoomBeside(0, 2000)).toBe(true);
+  expect(capacity.hasRoomBeside(4000, 2500)).toBe(true);
+});
+
+test('operations that are slow while the gateway has CPU to spare, as in an outage, lower no bound', () => {
+  const capacity = new Capacity(() => false);
+  answer(capacity, 300, 8000);
+  expect(capacity.hasRoomBeside(4000, 500)).toBe(true);
 });
