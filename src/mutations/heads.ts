@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
-import type { Aggregate } from '../model/aggregate.js';
+import type { Aggregate, Command } from '../model/aggregate.js';
 import { readEvent } from '../model/read-event.js';
 import { batched } from '../mongo/batcher.js';
 import { bytesOf } from '../model/decide.js';
@@ -42,6 +42,8 @@ export class Heads {
     sizeCalculation: ({ bytes }) => Math.min(bytes + 1, MAX_STATE_BYTES),
   });
 
+  /** The commands whose stream, the last time that it was not in the cache, turned out to be new. */
+  private readonly beginners = new Set<string>();
   private readonly loadEach = batched((streams: string[]) => this.loadAll(streams));
 
   constructor(
@@ -51,20 +53,21 @@ export class Heads {
     private readonly logger: Logger,
   ) {}
 
-  empty(): Head {
-    return { state: this.aggregate.initial(), version: 0, slot: 0, unsaved: 0, bytes: 0 };
-  }
-
-  /** Takes a head out of the cache, so that nothing unconfirmed is ever in it. It may be behind the log. */
-  take(stream: string): Head | undefined {
+  /**
+   * A head to decide on with no read, which may be behind the log. One from the cache is taken out of it, so that nothing
+   * unconfirmed is ever in it.
+   */
+  guess(stream: string, commands: readonly Command[]): Head | undefined {
     const head = this.cache.get(stream);
     if (head) this.cache.delete(stream);
-    return head;
+    const begins = ({ definition, name }: Command): boolean => definition.creates || this.beginners.has(name);
+    return head ?? (commands.every(begins) ? this.empty() : undefined);
   }
 
-  async load(stream: string): Promise<Head> {
+  async load(stream: string, commands: readonly Command[]): Promise<Head> {
     const head = await this.loadEach(stream);
     if ('failure' in head) throw head.failure;
+    for (const { name } of commands) this.beginners[head.version + head.slot === 0 ? 'add' : 'delete'](name);
     return head;
   }
 
@@ -76,6 +79,10 @@ export class Heads {
     this.snapshots
       .save(stream, epoch, head)
       .catch((error: unknown) => this.logger.debug({ err: error, stream }, 'Could not save a snapshot'));
+  }
+
+  private empty(): Head {
+    return { state: this.aggregate.initial(), version: 0, slot: 0, unsaved: 0, bytes: 0 };
   }
 
   private async loadAll(streams: string[]): Promise<(Head | { failure: unknown })[]> {

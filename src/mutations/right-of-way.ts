@@ -1,11 +1,15 @@
 import { randomUUID } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
 import type { mongo } from 'mongoose';
 import { pause } from '../model/retry.js';
 import type { Database } from '../mongo/cluster.js';
 
-const POLL_MS = 5;
+const POLL_MS = 10;
+/** A stream is hot after this many turns with no second between them, or after a lost race. Claims are read only then. */
+const HOT_TURNS = 8;
+const LOOK_EVERY_MS = 100;
 /** A claim that has held a writer up for this long is taken to be that of a process which has died. */
-const LONGEST_WAIT_MS = 500;
+const LONGEST_WAIT_MS = 2000;
 
 interface Claim {
   /** The stream. */
@@ -15,11 +19,12 @@ interface Claim {
 
 /**
  * Lets processes take turns on a stream. The one that wrote last knows the stream's state, while any other must read it
- * first and so loses every race. A loser therefore leaves a claim, and a busy writer stands back for it. This is only
+ * first and so loses every race. A loser therefore leaves a claim, and the others stand back for it. This is only
  * about fairness: the log's unique index decides who extends the stream.
  */
 export class RightOfWay {
   private readonly holder = randomUUID();
+  private readonly recent = new LRUCache<string, { turns: number; lookedAt: number }>({ max: 1000, ttl: 1000 });
   private readonly claims: () => Promise<mongo.Collection<Claim>>;
 
   constructor(database: Database) {
@@ -33,6 +38,16 @@ export class RightOfWay {
 
   async release(_id: string): Promise<void> {
     await (await this.claims()).deleteOne({ _id, holder: this.holder });
+  }
+
+  /** Counts a turn, and says whether it is time to look for a claim. */
+  isDue(stream: string, hasLost: boolean): boolean {
+    const entry = this.recent.get(stream) ?? { turns: 0, lookedAt: 0 };
+    this.recent.set(stream, entry);
+    entry.turns += hasLost ? HOT_TURNS : 1;
+    if (entry.turns < HOT_TURNS || Date.now() - entry.lookedAt < LOOK_EVERY_MS) return false;
+    entry.lookedAt = Date.now();
+    return true;
   }
 
   /** Waits until the process that now has a claim, if any, has had its turn. */

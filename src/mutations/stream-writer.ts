@@ -14,8 +14,6 @@ import type { RightOfWay } from './right-of-way.js';
 
 /** A command that keeps losing races to other processes is given up after this long. */
 const CONTENTION_LIMIT_MS = 10_000;
-/** How often a writer that stays busy looks whether another process wants a turn. */
-const STAND_BACK_EVERY_MS = 100;
 /** No command waits longer for its answer, however the driver's timeouts add up. Its write may still land. */
 const DEADLINE_MS = 12_000;
 
@@ -45,7 +43,6 @@ function outcomeUnknown(cause: unknown): TidemarkError {
 export class StreamWriter {
   /** Each with the timer of its deadline. */
   private readonly waiting = new Map<Pending, NodeJS.Timeout>();
-  private lookedAt = Date.now();
   private hasClaimed = false;
 
   constructor(
@@ -67,7 +64,12 @@ export class StreamWriter {
       const requests = [...this.waiting.keys()];
       try {
         setbacks = (await this.turn(requests, setbacks > 0)) ? 0 : setbacks + 1;
-        if (setbacks > 0 || this.waiting.size > 0) await this.share(setbacks);
+        if (setbacks === 0) this.release();
+        // Claims only help. If MongoDB is away, the next turn says so.
+        if (this.rightOfWay.isDue(this.stream, setbacks > 1)) {
+          await this.rightOfWay.standBack(this.stream).catch(() => undefined);
+        }
+        if (setbacks > 2) await this.askForTurn(setbacks);
       } catch (error) {
         if (error instanceof EvolveFailure) this.fail([error.request as Pending], error.cause);
         else this.fail(requests, unavailable(error));
@@ -80,10 +82,16 @@ export class StreamWriter {
   /** Returns false if the state that it decided on was, or may have been, out of date. */
   private async turn(requests: Pending[], reload: boolean): Promise<boolean> {
     const { epoch } = await this.log.open();
-    const isNew = requests.every(({ command }) => command.definition.creates);
-    const guess = reload ? undefined : (this.heads.take(this.stream) ?? (isNew ? this.heads.empty() : undefined));
-    const head = guess ?? (await this.heads.load(this.stream));
-    const decided = plan(head, requests, epoch, this.clock.now());
+    const commands = requests.map(({ command }) => command);
+    const guess = reload ? undefined : this.heads.guess(this.stream, commands);
+    const head = guess ?? (await this.heads.load(this.stream, commands));
+    let decided: Plan<Pending>;
+    try {
+      decided = plan(head, requests, epoch, this.clock.now());
+    } catch (error) {
+      if (guess) return false;
+      throw error;
+    }
 
     if (decided.commits.length === 0) {
       // With nothing to write, no index would show that the guess is stale.
@@ -144,15 +152,7 @@ export class StreamWriter {
     });
   }
 
-  /** Between two turns, lets other processes have theirs, or asks them for one. */
-  private async share(setbacks: number): Promise<void> {
-    if (setbacks === 0) this.release();
-    // A claim only helps. If MongoDB is away, the next turn says so.
-    if (Date.now() - this.lookedAt > STAND_BACK_EVERY_MS) {
-      await this.rightOfWay.standBack(this.stream).catch(() => undefined);
-      this.lookedAt = Date.now();
-    }
-    if (setbacks <= 2) return;
+  private async askForTurn(setbacks: number): Promise<void> {
     this.hasClaimed = true;
     await this.rightOfWay.claim(this.stream).catch(() => undefined);
     const late = [...this.waiting.keys()].filter(({ since }) => Date.now() - since > CONTENTION_LIMIT_MS);

@@ -36,7 +36,7 @@ function readPlan(): Plan {
   const faults = without?.faults ?? options.only ?? (options.short && FAULT_NAMES);
   return faults
     ? { seed, without, faults, short: true, commands: 300, commandsPerSecond: 25 }
-    : { seed, without, faults: FULL_RUN, short: false, commands: 20_000, commandsPerSecond: 60 };
+    : { seed, without, faults: FULL_RUN, short: false, commands: 20_000, commandsPerSecond: 100 };
 }
 
 /** Returns, for each thing that had to hold, whether it did. */

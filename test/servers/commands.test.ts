@@ -99,6 +99,15 @@ test('no rejection, conflict or empty decision rests on a stale cache (P3)', asy
   ]);
 });
 
+test('a command that has been beginning streams is still decided on the state of one that exists (P3)', async () => {
+  await second.data(ADD, { id: 'elsewhere', amounts: [4, 5] });
+  for (const id of ['fresh-1', 'fresh-2']) await app.data(ADD, { id });
+  expect((await app.data(ADD, { id: 'elsewhere' })).add.receipt.version).toBe(3);
+  await second.data(ADD, { id: 'stocked', amounts: [4] });
+  expect(codesOf(await app.request(TAKE, { id: 'fresh-3', amount: 1 }))).toEqual(['REJECTED']);
+  expect((await app.data(TAKE, { id: 'stocked', amount: 4 })).take.receipt.version).toBe(2);
+});
+
 test('a repeat gets the first answer, also when it would now be refused (P2)', async () => {
   await app.data(ADD, { id: 'repeat', amounts: [5] });
   const variables = { id: 'repeat', amount: 5, commandId: 'take-all' };

@@ -8,7 +8,7 @@ import { readOnce } from './reader.js';
 import { follow } from './subscriber.js';
 import { PRICE, PRODUCTS, SHARED_CUSTOMERS, Writer } from './writer.js';
 
-const WRITERS = 16;
+const WRITERS = 48;
 const READERS = 4;
 const READS_PER_SECOND = 16;
 const EASE_AFTER_MS = 15_000;
