@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import type { DueWork, DueWorkStore } from '../consumer/due-work.js';
 import { nextEvents, runToHead, type Run } from '../consumer/runs.js';
 import type { RawEvent } from '../model/events.js';
@@ -6,6 +7,9 @@ import type { Replay } from '../outbox/replay.js';
 import { hasEffects, type Advance, type Marks } from './marks.js';
 import type { Retries } from './retries.js';
 import type { Deferred } from './run-handler.js';
+
+/** No older than a mark can get while a slow handler runs. The effects' own ids cover both. */
+const RECENT_MARKS = { max: 10_000, ttl: 2000 };
 
 export interface StreamParts {
   readonly marks: Marks;
@@ -37,12 +41,24 @@ export class StreamFollower {
     return [];
   });
 
+  /** The streams that this process has just taken to these versions, with nothing waiting. */
+  private readonly recent = new LRUCache<string, number>(RECENT_MARKS);
+
   constructor(private readonly parts: StreamParts) {}
 
   async follow(run: Run): Promise<void> {
+    const { stream } = run;
+    const recent = this.recent.get(stream);
+    this.recent.delete(stream);
+    const isNext = recent !== undefined && run.events.has(recent + 1);
     for (;;) {
-      const { version, waiting } = await this.parts.marks.read(run.stream);
-      if (!waiting) return void (await this.advance(run, version, undefined));
+      const { version, waiting } = isNext
+        ? { version: recent, waiting: undefined }
+        : await this.parts.marks.read(stream);
+      if (!waiting) {
+        if (await this.advance(run, version, undefined)) this.recent.set(stream, Math.max(version, run.through));
+        return;
+      }
       if (await this.queueBehind(run)) return;
     }
   }
