@@ -56,10 +56,10 @@ export interface DueWork {
 
 export type PutOff = Omit<DueWork, '_id' | 'consumer' | 'attempts' | 'since'>;
 
-const schema = new mongoose.Schema({ _id: String, consumer: String, kind: String, key: String, dueAt: Date }).index({
-  consumer: 1,
-  dueAt: 1,
-});
+const schema = new mongoose.Schema({ _id: String, consumer: String, kind: String, dueAt: Date, parked: Boolean })
+  .index({ consumer: 1, dueAt: 1 })
+  // Finds the few dead letters among the many timers.
+  .index({ kind: 1, parked: 1 });
 
 export function dueWorkIn(database: Database): () => Promise<mongo.Collection<DueWork>> {
   return database.collection('due', schema);

@@ -6,9 +6,11 @@ import { appSchema } from '../../src/app/schema.js';
 import { ADMIN, OWNER, rootFields, walk, type Expectation } from '../support/access-walk.js';
 import { sql, startPostgresServers, type PostgresServers } from '../support/postgres.js';
 import { soon } from '../support/reactors.js';
+import { watchForScans } from '../support/scans.js';
 
 let servers: PostgresServers;
 let app: TestApp;
+let scans: () => Promise<string[]>;
 
 const run = (text: string) => sql(app.env.POSTGRES_URL, text);
 
@@ -40,6 +42,7 @@ beforeAll(async () => {
   await soon(async () =>
     expect((await app.data('{ bankCards(accountId: "first") { id } }')).bankCards).toHaveLength(1),
   );
+  scans = await watchForScans(app);
 }, 400_000);
 
 afterAll(async () => {
@@ -70,3 +73,7 @@ test.each(rootFields(appSchema([bankingModule])))(
   'the $operation $field.name serves only those it is for (P13)',
   (root) => walk(app, root, BANKING[root.field.name]),
 );
+
+test('nothing that the walk asked for has scanned a collection', async () => {
+  expect(await scans()).toEqual([]);
+});

@@ -23,6 +23,7 @@ import { cardsModule } from '../support/cards.js';
 import { codesOf } from '../support/inspect.js';
 import { soon } from '../support/reactors.js';
 import { line } from '../support/saga.js';
+import { watchForScans } from '../support/scans.js';
 import { startShipped } from '../support/shipped.js';
 
 // Banking needs PostgreSQL, and has a walk of its own.
@@ -35,6 +36,7 @@ const { owner, stranger } = CALLERS;
 
 const logged: string[] = [];
 let app: TestApp;
+let scans: () => Promise<string[]>;
 let order: { orderId: string; receipt: { token: string } };
 
 const input = (customerId = 'ann') => ({ customerId, items: [line('A')] });
@@ -62,6 +64,7 @@ beforeAll(async () => {
   await soon(async () => expect((await app.data('{ wordCount(word: "tide") { count } }')).wordCount).not.toBeNull());
   await soon(() => app.data(QUOTE));
   await app.caughtUp();
+  scans = await watchForScans(app);
 }, 400_000);
 afterAll(() => app.dispose());
 
@@ -122,6 +125,12 @@ describe('on /admin/graphql', () => {
   test.each(rootFields(adminSchema()))('the $operation $field.name serves only an admin (P13)', (root) =>
     walk(app, root, OPERATORS[root.field.name], '/admin/graphql'),
   );
+});
+
+test('nothing that the walks asked for has scanned a collection', async () => {
+  expect(await scans()).toEqual([]);
+  await (await app.app.engine.board.database.native()).collection('due').findOne({ unindexed: true });
+  expect(await scans()).toEqual([expect.stringContaining('unindexed')]);
 });
 
 test("a list holds the caller's own rows alone, also after someone else's cursor (P13)", async () => {
