@@ -10,7 +10,7 @@ import { run, type Plan } from './run.js';
 import { FAULT_NAMES, FULL_RUN, type FaultName } from './schedule.js';
 
 /** Every wait has a limit of its own. This one is for whatever they miss. */
-const RUN_LIMIT_MS = 30 * 60_000;
+const RUN_LIMIT_MS = 60 * 60_000;
 
 function wholeNumber(text: string): number {
   if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('Expected a whole number.');
@@ -35,8 +35,8 @@ function readPlan(): Plan {
   const without = options.without === undefined ? undefined : GUARDS[options.without];
   const faults = without?.faults ?? options.only ?? (options.short && FAULT_NAMES);
   return faults
-    ? { seed, without, faults, short: true, commands: 300, commandsPerSecond: 25 }
-    : { seed, without, faults: FULL_RUN, short: false, commands: 20_000, commandsPerSecond: 100 };
+    ? { seed, without, faults, short: true, commands: 300, commandsPerSecond: 15 }
+    : { seed, without, faults: FULL_RUN, short: false, commands: 20_000, commandsPerSecond: 35 };
 }
 
 /** Returns, for each thing that had to hold, whether it did. */

@@ -43,7 +43,7 @@ async function strikeAll(stage: Stage, { seed, short, faults, commands }: Plan):
 async function comeToRest(stage: Stage): Promise<void> {
   const { mongo, load } = stage;
   const areDone = async (): Promise<boolean> => [...brokenSagas({ log: await readLog(mongo.client) })].length === 0;
-  await waitFor('every order to come to rest', areDone, 1000);
+  await waitFor('every order to come to rest', areDone, 3000);
   await fresh(stage, 'every');
   const rows = await waitFor('the rows', () => readRows(mongo.client));
   const { subscribers } = load.ledger;

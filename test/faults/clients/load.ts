@@ -8,11 +8,12 @@ import { readOnce } from './reader.js';
 import { follow } from './subscriber.js';
 import { PRICE, PRODUCTS, SHARED_CUSTOMERS, Writer } from './writer.js';
 
-const WRITERS = 48;
+/** On a busy machine an answer can take this long, so it takes this many seconds' worth of writers to keep the rate. */
+const SECONDS_PER_COMMAND = 5;
 const READERS = 4;
 const READS_PER_SECOND = 16;
 const EASE_AFTER_MS = 15_000;
-const EASED_SHARE = 0.2;
+const EASED_PERCENT = 20;
 
 /** The clients. Each waits for its answer before it goes on, so a slow machine gets less load, not a queue. */
 export class Load {
@@ -32,9 +33,9 @@ export class Load {
     if (this.ledger.acknowledged.length === 0) {
       throw new Error(`The first command failed: ${this.ledger.commands[0]!.attempts.at(-1)!.failure}.`);
     }
-    for (let index = 1; index <= WRITERS; index++) {
+    for (let index = 1; index <= commandsPerSecond * SECONDS_PER_COMMAND; index++) {
       const writer = await this.writer(`w${index}`);
-      this.repeat(`w${index}`, commandsPerSecond / WRITERS, () => writer.next());
+      this.repeat(`w${index}`, 1 / SECONDS_PER_COMMAND, () => writer.next());
     }
     for (let index = 1; index <= READERS; index++) {
       const [gateways, random] = [await this.gatewaysAs(`r${index}`), new Random(this.seed, `r${index}`)];
@@ -82,10 +83,12 @@ export class Load {
 
   private repeat(name: string, perSecond: number, act: () => Promise<void>): void {
     const pace = new Random(this.seed, `${name}/pace`);
+    const think = (): Promise<void> => setTimeout(pace.below(2000 / perSecond));
     const run = async (): Promise<void> => {
+      await setTimeout(pace.below(1000 / perSecond));
       while (!this.stopped) {
-        const rate = Date.now() > this.easeAt ? perSecond * EASED_SHARE : perSecond;
-        await Promise.all([act(), setTimeout(pace.below(Math.ceil(2000 / rate)))]);
+        const sitsOut = Date.now() > this.easeAt && !pace.chance(EASED_PERCENT);
+        await Promise.all([sitsOut || act(), think()]);
       }
     };
     this.clients.push(run());

@@ -28,9 +28,7 @@ export class Brokers {
       const jvm = await kafkaJvm(folder, 'kafka.server.KafkaRaftServer', task);
       const args = [...jvm.args, '-Xmx384m'];
       const config = await writeProperties(folder, 'server.properties', configuration(folder, index, ports));
-      const format = execa(jvm.file, [...args, 'kafka.tools.StorageTool', 'format', '--config', config, id], {
-        detached: true,
-      });
+      const format = execa(jvm.file, [...args, 'kafka.tools.StorageTool', 'format', '--config', config, id]);
       site.adopt(format);
       await format;
       return new Child(site, name, client, { file: jvm.file, args: [...args, 'kafka.Kafka', config] });

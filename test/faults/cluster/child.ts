@@ -1,6 +1,7 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, openSync } from 'node:fs';
+import { getPriority, setPriority } from 'node:os';
 import { join } from 'node:path';
 import type { Exit } from '../check/history.js';
 import type { Site } from './site.js';
@@ -10,6 +11,8 @@ export interface Program {
   readonly args: readonly string[];
   readonly cwd?: string;
   readonly env?: Record<string, string>;
+  /** Sixteen processes share few cores, and all wait for MongoDB, which gives up its turn whenever it spins. */
+  readonly niceness?: number;
 }
 
 /** A process that can be killed, frozen and started again. */
@@ -26,10 +29,11 @@ export class Child {
   ) {}
 
   start(): void {
-    const { file, args, cwd, env } = this.program;
+    const { file, args, cwd, env, niceness = 10 } = this.program;
     const log = openSync(join(this.site.logs, `${this.name}.log`), 'a');
-    const child = spawn(file, args, { cwd, env, detached: true, stdio: ['ignore', log, log] });
+    const child = spawn(file, args, { cwd, env, stdio: ['ignore', log, log] });
     closeSync(log);
+    setPriority(child.pid!, Math.max(niceness, getPriority()));
     [this.process, this.sent, this.isFrozen] = [child, null, false];
     this.site.adopt(child);
     child.on('exit', (code) => {

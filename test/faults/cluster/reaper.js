@@ -9,7 +9,7 @@ for await (const line of createInterface({ input: process.stdin })) {
 }
 for (const pid of running) {
   try {
-    process.kill(-pid, 'SIGKILL');
+    process.kill(pid, 'SIGKILL');
   } catch {
     // It had just ended.
   }

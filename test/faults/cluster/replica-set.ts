@@ -37,7 +37,7 @@ export class ReplicaSet {
         // The oplog is cut, and a restart replays it, only from the last checkpoint.
         ...['--syncdelay', '15'],
       ];
-      members.push(new Child(site, name, port, { file, args: [...args, ...options] }));
+      members.push(new Child(site, name, port, { file, args: [...args, ...options], niceness: 0 }));
     }
     for (const member of members) member.start();
     const config = {

@@ -22,7 +22,6 @@ export class Site {
     return folder;
   }
 
-  /** The child must lead a process group. */
   adopt(child: ChildProcess): void {
     const { stdin } = this.reaper;
     if (stdin.writableEnded) return void child.kill('SIGKILL');
