@@ -9,6 +9,7 @@ import type { Log } from '../outbox/log.js';
 import type { Snapshots } from '../outbox/snapshots.js';
 
 const SNAPSHOT_EVERY = 200;
+const CONTENDED_MS = 2000;
 const MAX_CACHED_STREAMS = 10_000;
 const MAX_CACHED_BYTES = 64 * 1024 * 1024;
 /** A state is taken to be as large as its events, up to this. */
@@ -44,6 +45,8 @@ export class Heads {
 
   /** The commands whose stream, the last time that it was not in the cache, turned out to be new. */
   private readonly beginners = new Set<string>();
+  /** Streams on which a race was just lost. Their cached heads are likely stale, and a read costs less than a write. */
+  private readonly contended = new LRUCache<string, true>({ max: 1000, ttl: CONTENDED_MS });
   private readonly loadEach = batched((streams: string[]) => this.loadAll(streams));
 
   constructor(
@@ -60,6 +63,7 @@ export class Heads {
   guess(stream: string, commands: readonly Command[]): Head | undefined {
     const head = this.cache.get(stream);
     if (head) this.cache.delete(stream);
+    if (this.contended.has(stream)) return undefined;
     const begins = ({ definition, name }: Command): boolean => definition.creates || this.beginners.has(name);
     return head ?? (commands.every(begins) ? this.empty() : undefined);
   }
@@ -67,8 +71,13 @@ export class Heads {
   async load(stream: string, commands: readonly Command[]): Promise<Head> {
     const head = await this.loadEach(stream);
     if ('failure' in head) throw head.failure;
+    if (this.contended.has(stream)) this.snapshots.remember(stream, head);
     for (const { name } of commands) this.beginners[head.version + head.slot === 0 ? 'add' : 'delete'](name);
     return head;
+  }
+
+  noteLostRace(stream: string): void {
+    this.contended.set(stream, true);
   }
 
   /** Puts back a head of which every event is confirmed. */
@@ -90,7 +99,7 @@ export class Heads {
     const heads = new Map<string, Head | { failure: unknown }>();
     const ranges = streams.map((stream) => {
       const snapshot = snapshots.get(stream);
-      const head = snapshot ? { ...snapshot, unsaved: 0 } : this.empty();
+      const head = snapshot ? { ...snapshot } : this.empty();
       heads.set(stream, head);
       return { stream, from: head.version + 1, slot: head.slot };
     });

@@ -1,10 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import type { mongo } from 'mongoose';
-import { pause } from '../model/retry.js';
+import { backoff, pause } from '../model/retry.js';
 import type { Database } from '../mongo/cluster.js';
 
-const POLL_MS = 10;
 /** A stream is hot after this many turns with no second between them, or after a lost race. Claims are read only then. */
 const HOT_TURNS = 8;
 const LOOK_EVERY_MS = 100;
@@ -55,8 +54,8 @@ export class RightOfWay {
     const claims = await this.claims();
     const claim = await claims.findOne({ _id, holder: { $ne: this.holder } });
     if (!claim) return;
-    for (const deadline = Date.now() + LONGEST_WAIT_MS; Date.now() < deadline;) {
-      await pause(POLL_MS);
+    for (let polls = 0, deadline = Date.now() + LONGEST_WAIT_MS; Date.now() < deadline; polls++) {
+      await pause(backoff(polls, 10, 200));
       if (!(await claims.findOne(claim))) return;
     }
     await claims.deleteOne(claim);

@@ -97,6 +97,7 @@ export class StreamWriter {
       // With nothing to write, no index would show that the guess is stale.
       if (guess) return false;
     } else if (!(await this.append(head, decided, epoch))) {
+      this.heads.noteLostRace(this.stream);
       // A true repeat may trip either index, so look all the ids up.
       await this.answerRepeats(requests);
       return false;
