@@ -110,9 +110,9 @@ test('history that is folded together, in batches of any size, gives the rows an
   }
 });
 
-test('history is not folded together, and nothing is written, if some of it is in already', async () => {
+test('history is not folded together, and nothing is written, if a later batch is in already', async () => {
   const { apply, together, rows } = await newCopy(owners);
-  await apply(events.slice(0, 2));
+  await apply(events.slice(8, 10));
   const before = await rows();
   expect(await together([events.slice(0, 6), events.slice(6)])).toBe(false);
   expect(await rows()).toEqual(before);
