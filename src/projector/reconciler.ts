@@ -21,6 +21,9 @@ export function reconcilerLease(database: Database, projection: string): Lease<R
   return new Lease(database, `reconcile/${projection}`);
 }
 
+/** A slice that took longer was held up, as by an outage or a suspended machine, which must not buy hours of rest. */
+const LONGEST_SLICE_MS = 10_000;
+
 /** Makes work pay for itself with idleness. It counts elapsed time, so it also gives way when the servers are slow. */
 class Budget {
   private freeAt = 0;
@@ -29,7 +32,7 @@ class Budget {
 
   async spend(since: number, signal: AbortSignal): Promise<void> {
     const now = performance.now();
-    this.freeAt = Math.max(this.freeAt, since) + (now - since) / this.share;
+    this.freeAt = Math.max(this.freeAt, since) + Math.min(now - since, LONGEST_SLICE_MS) / this.share;
     await pause(this.freeAt - now, signal);
   }
 }
