@@ -2,6 +2,7 @@ import mongoose, { type Connection, type mongo, type Schema } from 'mongoose';
 import { messageOf } from '../model/errors.js';
 import { once } from '../model/retry.js';
 import { NoPrimaryError } from './failures.js';
+import './repairs.js';
 
 /** With no reachable primary, an operation fails after this long. */
 const SELECTION_TIMEOUT_MS = 5000;

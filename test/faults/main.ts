@@ -45,7 +45,9 @@ async function judge(site: Site, plan: Plan): Promise<boolean[]> {
   const history = await run(site, plan);
   await site.clear();
   const verdicts = check(history);
-  console.log(`\nSeed ${plan.seed}: ${plan.faults.length} faults in ${Math.round((Date.now() - began) / 1000)} s.`);
+  console.log(
+    `\nSeed ${plan.seed}: ${plan.faults.length} faults planned, over in ${Math.round((Date.now() - began) / 1000)} s.`,
+  );
   printFigures(history);
   printVerdicts(verdicts);
   await writeFile(join(site.logs, 'history.json'), JSON.stringify(history));

@@ -1,0 +1,26 @@
+import { createRequire } from 'node:module';
+import type { Socket } from 'node:net';
+
+interface Connection {
+  readonly closed: boolean;
+  readonly socket: Socket;
+  cleanup: (this: Connection, error: Error) => void;
+}
+
+/**
+ * When a socket does not take a command at once, the driver waits for it to drain or to report an error. A socket that is
+ * closing or times out does neither, so that command would never end, and nor would every batch behind it.
+ */
+function failWritesOnClose(): void {
+  const fromMongoose = createRequire(createRequire(import.meta.url).resolve('mongoose'));
+  const { prototype } = (fromMongoose('mongodb/lib/cmap/connection.js') as { Connection: { prototype: Connection } })
+    .Connection;
+  const { cleanup } = prototype;
+  prototype.cleanup = function (this: Connection, error): void {
+    if (this.closed) return;
+    cleanup.call(this, error);
+    if (this.socket.listenerCount('drain') > 0) this.socket.emit('error', error);
+  };
+}
+
+failWritesOnClose();
