@@ -21,6 +21,18 @@ const JOBS = readdirSync(join(BENCH, 'jobs'))
   .map((file) => basename(file, '.ts'))
   .sort();
 
+/** The comparisons through GraphQL, which are all that a quick run has time for. */
+const QUICK_JOBS = [
+  'catch-up',
+  'hot-stream',
+  'idle',
+  'orders',
+  'page',
+  'point-reads',
+  'subscribers',
+  'write-to-visible',
+];
+
 function jobNames(list: string): string[] {
   const names = commaSeparated(list);
   if (names.length > 0 && names.every((name) => JOBS.includes(name))) return names;
@@ -51,7 +63,7 @@ async function runJob(bench: Bench, name: string): Promise<JobResult> {
 }
 
 const options = new Command('npm run bench --')
-  .option('--quick', 'a tenth of the data and one short round')
+  .option('--quick', 'the main comparisons, with a tenth of the data and one short round')
   .option('--smoke', 'only check that the jobs work')
   .option('--only <a,b>', `some of ${JOBS.join(', ')}`, jobNames)
   .option('--rounds <n>', 'counted rounds', count)
@@ -60,7 +72,11 @@ const options = new Command('npm run bench --')
   .opts<{ quick?: true; smoke?: true; only?: string[]; rounds?: number; seconds?: number }>();
 
 const mode = options.smoke ? 'smoke' : options.quick ? 'quick' : 'full';
-const { rounds = scales[mode].rounds, seconds = scales[mode].seconds, only = JOBS } = options;
+const {
+  rounds = scales[mode].rounds,
+  seconds = scales[mode].seconds,
+  only = options.quick ? QUICK_JOBS : JOBS,
+} = options;
 const scale = { ...scales[mode], rounds, seconds };
 
 await installPeers();

@@ -13,7 +13,7 @@ export default (async (bench) => {
   const contenders = await bench.startAll({ tidemark: tidemark({ modules: ['inventory'] }), emmett });
   const { crowd, alone } = await bench.compare(contenders, async ({ url }, _, seconds) => ({
     crowd: await rate(url, callers, seconds),
-    alone: await rate(url, 1, seconds / 2),
+    alone: await rate(url, 1, bench.scale.seconds / 2),
   }));
   return [
     {

@@ -31,12 +31,15 @@ async function measure(
 export default (async (bench) => {
   const { orders: rows, seconds } = bench.scale;
   const bank = await Bank.open(bench);
+  // Both sizes get as many changes, since the heap takes that long to reach its level, whatever is in it.
   const peakAt = (size: number): Promise<number> =>
     bench.turn(bank.contenders.tidemark!, async (contender) => {
       await bank.growTo(size);
       await untilVisible(contender, await bank.mark());
-      return (await withPeakMemory(contender, async () => untilVisible(contender, (await bank.changeAll()).mark)))
-        .peakMb;
+      const changeAll = async (): Promise<void> => {
+        for (let done = 0; done < rows; done += size) await untilVisible(contender, (await bank.changeAll()).mark);
+      };
+      return (await withPeakMemory(contender, changeAll)).peakMb;
     });
 
   const small = await peakAt(rows / 10);

@@ -17,7 +17,7 @@ export default (async (bench) => {
     (program) =>
       bench.fresh(program, namespace, async (contender) => {
         await orderRate(bench, contender, { seconds: warmUp || seconds });
-        return orderRate(bench, contender, { seconds: 2 * seconds });
+        return orderRate(bench, contender, { seconds: 4 * seconds });
       }),
     { warmUp: 0 },
   );

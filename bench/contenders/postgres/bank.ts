@@ -1,13 +1,9 @@
-import { join } from 'node:path';
 import pg from 'pg';
-import { startServers } from '../../../dist/servers/index.js';
-import { createTestDatabases } from '../../../dist/testing/test-databases.js';
-import { bankingModule } from '../../../modules/banking/index.js';
 import type { Bench } from '../../harness/bench.js';
 import type { Contender, Program } from '../../harness/contender.js';
 import type { Namespace } from '../../harness/namespace.js';
-import { ROOT } from '../../harness/paths.js';
 import { until } from '../../harness/until.js';
+import { startBankServers } from './servers.js';
 import { CHANGES, MARKED_USER } from './topic.js';
 
 export const PER_MESSAGE = 'one update a message';
@@ -25,14 +21,7 @@ export class Bank {
   ) {}
 
   static async open(bench: Bench): Promise<Bank> {
-    const directory = join(ROOT, '.tidemark/bench-servers');
-    const servers = await startServers({ needed: ['postgres', 'connect'], directory, env: bench.env });
-    bench.defer(() => servers.stop());
-    const namespace = bench.namespace();
-    const databases = await createTestDatabases([bankingModule], { ...namespace.env, ...servers.settings });
-    bench.defer(() => databases.remove());
-    const env = { ...servers.settings, ...databases.settings };
-
+    const { namespace, env } = await startBankServers(bench);
     const start = (...args: string[]): Promise<Contender> => {
       const program: Program = {
         args: ['--import', 'tsx', `bench/contenders/postgres/${args[0]}`, ...args.slice(1)],
