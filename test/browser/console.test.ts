@@ -5,7 +5,7 @@ import { eventually, startTestApp, type TestApp } from 'tidemark/testing';
 import { task } from '../../templates/app/modules/tasks/task.js';
 import { tasksModule } from '../../templates/app/modules/tasks/index.js';
 import { launchChromium } from '../support/chromium.js';
-import { publish } from '../support/ledger.js';
+import { collection, publish } from '../support/ledger.js';
 import { PAGE_MS, visit } from '../support/visit.js';
 
 const MARKUP = '<img src=/missing.png><b>bold</b>';
@@ -115,6 +115,24 @@ test('a record that is no event is discarded, once that is confirmed', async () 
   await page.getByRole('dialog').getByRole('button', { name: 'Discard' }).click();
   await page.getByRole('status').filter({ hasText: 'discarded' }).waitFor();
   await letter.waitFor({ state: 'detached' });
+});
+
+test('a check shows a row that was edited by hand, and a repair mends it', async () => {
+  const { streamId } = (await app.send(task.commands.add({ title: 'Edited' }))).receipt;
+  await app.caughtUp();
+  const rows = await collection(app, `rows.tasks.${await generationOf('tasks')}`);
+  await rows.updateOne({ _id: streamId }, { $set: { 'data.title': 'Wrong' } });
+  await open('projections');
+  const card = page.getByRole('listitem', { name: 'tasks' });
+  await card.getByRole('button', { name: 'Check' }).click();
+  const finding = card.getByRole('row').filter({ hasText: streamId });
+  await finding.waitFor();
+  expect(await finding.getByRole('cell').allInnerTexts()).toEqual([streamId, 'changed', 'title']);
+
+  await card.getByRole('button', { name: 'Repair' }).click();
+  await page.getByRole('dialog').getByRole('button', { name: 'Repair' }).click();
+  await finding.waitFor({ state: 'detached' });
+  expect((await rows.findOne({ _id: streamId })).data.title).toBe('Edited');
 });
 
 test('a rebuild asks first, and is cancelled and confirmed by keyboard', async () => {
