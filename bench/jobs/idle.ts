@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ROLES } from '../../dist/app/roles.js';
+import { ROLES } from '../../dist/app/role-names.js';
 import { tidemark } from '../contenders/tidemark.js';
 import type { Job } from '../harness/job.js';
 import { stopwatch } from '../harness/stopwatch.js';

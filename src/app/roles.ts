@@ -1,5 +1,4 @@
 import { setMaxListeners } from 'node:events';
-import { SetupError } from '../model/errors.js';
 import { runRelay } from '../outbox/relay.js';
 import { runCaptureRelay } from '../postgres/capture-relay.js';
 import { aggregateOf } from '../postgres/source.js';
@@ -9,17 +8,7 @@ import type { Feed } from '../rows/feed.js';
 import type { Engine } from './engine.js';
 import { readModuleSettings } from './module-settings.js';
 import { announcersOf, noteDeployments, reactorsOf } from './reactors.js';
-
-export const ROLES = ['gateway', 'relay', 'projector', 'reactor', 'reconciler'] as const;
-export type Role = (typeof ROLES)[number];
-
-export function parseRoles(names: readonly string[] = ROLES): ReadonlySet<Role> {
-  const unknown = names.find((name) => !ROLES.includes(name as Role));
-  if (unknown !== undefined || names.length === 0) {
-    throw new SetupError(`There is no role named "${unknown ?? ''}"; expected some of ${ROLES.join(', ')}.`);
-  }
-  return new Set(names as Role[]);
-}
+import type { Role } from './role-names.js';
 
 type Work = (engine: Engine, signal: AbortSignal) => Promise<void>[];
 

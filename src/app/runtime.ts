@@ -10,7 +10,8 @@ import { Engine, type EngineOptions } from './engine.js';
 import { createGateways, doorOf } from './gateways.js';
 import { addGauges } from './gauges.js';
 import { probes } from './probes.js';
-import { parseRoles, startWorkers } from './roles.js';
+import { parseRoles } from './role-names.js';
+import { startWorkers } from './roles.js';
 
 /** Start-up waits this long for MongoDB, so that the first responses know how fresh they are. */
 const FIRST_LOAD_MS = 3000;

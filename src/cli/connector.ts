@@ -52,7 +52,7 @@ async function remove(capture: Capture): Promise<string> {
 }
 
 export function connectorCommand(): Command {
-  const connector = new Command('connector').description("manage the Debezium connectors of PostgreSQL's tables");
+  const connector = new Command('connector');
   const subcommand = (name: string, description: string): Command =>
     connector
       .command(name)

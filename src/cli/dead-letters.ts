@@ -37,7 +37,7 @@ function reportOutcomes(outcomes: OutcomeReport[], json: boolean | undefined): v
 }
 
 export function deadLettersCommand(): Command {
-  const letters = new Command('dead-letters').description('parked streams, and records that could not be used');
+  const letters = new Command('dead-letters');
   letters
     .command('list')
     .description('show them, with their causes')

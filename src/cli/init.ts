@@ -100,7 +100,6 @@ async function init(folder: string, install: boolean, progress: (message: string
 
 export function initCommand(): Command {
   return new Command('init')
-    .description('write a small app that depends on this copy of Tidemark')
     .argument('<folder>')
     .option('--no-install', 'do not run npm install in it')
     .action(async (folder: string, { install }: { install: boolean }) => {

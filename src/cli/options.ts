@@ -1,5 +1,5 @@
 import { Option } from 'commander';
-import { ROLES } from '../app/roles.js';
+import { ROLES } from '../app/role-names.js';
 
 export function commaSeparated(list: string): string[] {
   return list.split(/[\s,]+/).filter(Boolean);

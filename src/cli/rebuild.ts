@@ -70,7 +70,6 @@ function isFinished({ board }: Engine, projection: string, { generation }: Copy)
 
 export function rebuildCommand(): Command {
   return new Command('rebuild')
-    .description('build a second copy of a projection from the log, and switch to it')
     .argument('<projection>')
     .addOption(jsonOption())
     .action(async (projection: string, { json }: { json?: boolean }) => {

@@ -14,7 +14,6 @@ function reconcileText({ rows, repaired, drift, undecided, findings }: Reconcile
 
 export function reconcileCommand(): Command {
   return new Command('reconcile')
-    .description('compare rows with the log; exits 1 on drift that it leaves')
     .argument('[projection]', 'only this projection')
     .option('--repair', 'rewrite the rows that a new fold can mend', false)
     .addOption(modulesOption())

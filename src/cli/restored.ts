@@ -33,15 +33,10 @@ function buildRows(engine: Engine, progress: (message: string) => void): Promise
 }
 
 export function restoredCommand(): Command {
-  return new Command('restored')
-    .description(
-      'after the write databases were restored, and with the app stopped: start a new epoch and build the rows again',
-    )
-    .addOption(jsonOption())
-    .action(async ({ json }: { json?: boolean }) => {
-      const epoch = await withEngine(undefined, startNewEpoch);
-      // A new engine, since a log remembers the epoch that it was opened in.
-      await withEngine(undefined, (engine) => withProgress((progress) => buildRows(engine, progress)));
-      report({ epoch }, json, () => `Epoch ${epoch} has begun, and the rows match the log. Start the app.`);
-    });
+  return new Command('restored').addOption(jsonOption()).action(async ({ json }: { json?: boolean }) => {
+    const epoch = await withEngine(undefined, startNewEpoch);
+    // A new engine, since a log remembers the epoch that it was opened in.
+    await withEngine(undefined, (engine) => withProgress((progress) => buildRows(engine, progress)));
+    report({ epoch }, json, () => `Epoch ${epoch} has begun, and the rows match the log. Start the app.`);
+  });
 }

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { Command } from 'commander';
 import { sendDemoData } from '../app/demo-data.js';
 import { createLogger } from '../app/logger.js';
-import { parseRoles } from '../app/roles.js';
+import { parseRoles } from '../app/role-names.js';
 import { readSettings } from '../app/settings.js';
 import { caughtUp, startApp } from '../app/start-app.js';
 import { selectModules } from '../model/config.js';
@@ -113,9 +113,6 @@ async function start({ roles, modules }: RunOptions): Promise<void> {
 
 export function devCommand(): Command {
   return new Command('dev')
-    .description(
-      'start the local servers that no setting replaces, the stand-in providers and the app, for development',
-    )
     .addOption(rolesOption())
     .addOption(modulesOption())
     .option('--no-demo-data', "do not send the modules' demo data")
@@ -124,9 +121,5 @@ export function devCommand(): Command {
 }
 
 export function startCommand(): Command {
-  return new Command('start')
-    .description('run the app in production, on the servers that the settings name')
-    .addOption(rolesOption())
-    .addOption(modulesOption())
-    .action(start);
+  return new Command('start').addOption(rolesOption()).addOption(modulesOption()).action(start);
 }

@@ -90,7 +90,6 @@ function emit(config: Config, { check, force }: { check?: boolean; force?: boole
 
 export function schemaCommand(): Command {
   return new Command('schema')
-    .description("write the GraphQL schema and the events' JSON Schemas to schema/")
     .option('--check', 'write nothing; fail if the files are out of date, or stored events would not fit the code')
     .addOption(new Option('--force', 'accept a change that stored events would not fit').conflicts('check'))
     .action(async (options: { check?: boolean; force?: boolean }) => emit(await loadConfig(), options));

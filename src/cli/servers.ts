@@ -11,7 +11,7 @@ export function serversDirectory(): string {
 }
 
 export function serversCommand(neededFor: (modules: string[] | undefined) => Promise<ServerName[]>): Command {
-  const servers = new Command('servers').description('run the local MongoDB, Kafka, PostgreSQL and Kafka Connect');
+  const servers = new Command('servers');
   servers
     .command('up')
     .description('start the servers that no setting replaces, leave them running, and print their settings')

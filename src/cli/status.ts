@@ -44,7 +44,6 @@ function statusText({ projections, outboxes, deadLetters }: StatusReport): strin
 
 export function statusCommand(): Command {
   return new Command('status')
-    .description("show each projection's lag, parked streams and drift, and each outbox's backlog")
     .addOption(modulesOption())
     .addOption(jsonOption())
     .action(async ({ modules, json }: { modules?: string[]; json?: boolean }) =>

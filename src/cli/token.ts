@@ -7,7 +7,6 @@ import { commaSeparated } from './options.js';
 
 export function tokenCommand(): Command {
   return new Command('token')
-    .description('print a token signed with JWT_SECRET, or with the secret that `tidemark dev` made')
     .requiredOption('--sub <id>', 'who the caller is')
     .option('--roles <a,b>', "the caller's roles", commaSeparated, [])
     .option('--expires-in <span>', 'such as 30m or 7d', '24h')

@@ -2,7 +2,7 @@ import 'reflect-metadata';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
 import type { Logger } from 'pino';
-import type { Role } from '../app/roles.js';
+import type { Role } from '../app/role-names.js';
 import { startRuntime } from '../app/runtime.js';
 import type { Environment } from '../app/settings.js';
 import type { Config } from '../model/config.js';

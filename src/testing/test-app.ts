@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { resolve } from 'node:path';
 import { Engine, type EngineOptions } from '../app/engine.js';
 import { sourcesOf } from '../app/postgres.js';
-import { parseRoles, type Role } from '../app/roles.js';
+import { parseRoles, type Role } from '../app/role-names.js';
 import { readJwtSettings, type Environment } from '../app/settings.js';
 import { caughtUp, startApp, type App } from '../app/start-app.js';
 import { signToken } from '../gateway/authenticate.js';
