@@ -127,6 +127,26 @@ function keepCommittedOffsets(): void {
   };
 }
 
+interface Runner {
+  readonly running: boolean;
+  readonly fetchManager: { stop(): Promise<void> };
+  fetch: (this: Runner, nodeId: string) => Promise<unknown[]>;
+}
+
+/**
+ * When a broker goes, kafkajs stops its fetchers and starts new ones. If the consumer is stopped in between, the new ones
+ * get an empty answer at once, over and over, and the process never returns to its event loop.
+ */
+function stopLateFetchers(): void {
+  const runner = (require('kafkajs/src/consumer/runner') as { prototype: Runner }).prototype;
+  const { fetch } = runner;
+  runner.fetch = function (this: Runner, nodeId): Promise<unknown[]> {
+    // Not awaited, since it waits for this very fetch.
+    if (!this.running) void this.fetchManager.stop();
+    return fetch.call(this, nodeId);
+  };
+}
+
 const XERIAL_MAGIC = Buffer.from('\x82SNAPPY\0', 'latin1');
 const XERIAL_HEADER_BYTES = 16;
 
@@ -161,4 +181,5 @@ stopIdleTimers();
 filterAbortedRecords();
 awaitEarlierTransactions();
 keepCommittedOffsets();
+stopLateFetchers();
 addCodecs();
