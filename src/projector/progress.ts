@@ -42,6 +42,10 @@ export function reportProgress<Item>(
       const times = consumer.positions(topic, series).map(({ partition, finished }) => {
         return (passed[partitionField(topic, partition)] = history.passed(partition, finished));
       });
+      // A topic that was made again may have fewer partitions, and nobody holds those that are gone.
+      for (const partition of times.length > 0 ? board.view.partitionsOf(copy, topic) : []) {
+        if (partition >= offsets.length) passed[partitionField(topic, partition)] = history.passed(partition, 0);
+      }
       const oldest = times.length > 0 ? Math.min(...times) : 0;
       if (history.all[0] && history.all[0].at < oldest) history.all = history.all.filter(({ at }) => at >= oldest);
     }

@@ -47,6 +47,13 @@ export class Board {
     return this.progresses.get(boardIds.progress(copy)) ?? NO_PROGRESS;
   }
 
+  /** The partitions of a topic that the copy has ever reported on. */
+  partitionsOf(copy: string, topic: string): number[] {
+    const fields = Object.keys(this.documents.get(boardIds.progress(copy)) ?? {});
+    const numbers = fields.map((field) => Number(field.slice(field.lastIndexOf('/') + 1)));
+    return numbers.filter((partition, index) => fields[index] === partitionField(topic, partition));
+  }
+
   /** Calls the listener when the document changes, until the returned function is called or the signal aborts. */
   listen(id: string, listener: () => void, signal?: AbortSignal): () => void {
     const listeners = this.listeners.get(id) ?? new Set();

@@ -58,6 +58,22 @@ test('a topic that is deleted under a running app loses nothing, and a rebuild w
   expect(await totals()).toEqual([102, 11, 113]);
 }, 240_000);
 
+test('asOf moves on after a topic has been made again with fewer partitions', async () => {
+  const topicPartitions = [{ topic: brokers.prefix + TOPIC, count: 3 }];
+  await brokers.withAdmin((kafka) => kafka.createPartitions({ topicPartitions }));
+  const { view } = app.app.engine.board;
+  await eventually(() => expect(view.partitionsOf('balances.1', TOPIC)).toEqual([0, 1, 2]), SLOW_MS);
+  await brokers.deleteTopics([TOPIC]);
+  await deposit(app, 'b', 10);
+  await eventually(
+    () => expect(view.announcement(TOPIC)).toMatchObject({ series: 1, offsets: { length: 2 } }),
+    SLOW_MS,
+  );
+  const madeAgain = Date.now();
+  await eventually(() => expect(view.progress('balances.1').asOf).toBeGreaterThan(madeAgain), SLOW_MS);
+  expect(await totals()).toEqual([2, 11, 13]);
+}, 240_000);
+
 test("resetting the groups' offsets to zero changes no row, not even its revision", async () => {
   await projector.stop();
   const stored = async () =>
