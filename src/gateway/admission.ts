@@ -51,7 +51,7 @@ export class Admission {
     this.requests++;
     this.bytes += bytes;
     return () => {
-      this.capacity.noteAnswer(performance.now() - now);
+      this.capacity.noteAnswer();
       this.requests--;
       this.bytes -= bytes;
     };

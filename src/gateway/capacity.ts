@@ -1,6 +1,6 @@
 const WINDOW_MS = 500;
-/** When most operations take longer than this in a process that has no CPU to spare, they are standing in a queue. */
-const SLOW_MS = 2000;
+/** A process that has no CPU to spare is overloaded once the operations under way would take it longer than this. */
+const MAX_QUEUE_MS = 1500;
 /** Under overload, as many operations are let in as are answered in this time. */
 const QUEUE_MS = 500;
 const LEAST = 100;
@@ -8,30 +8,33 @@ const LEAST = 100;
 /**
  * How many operations a gateway can have under way. No fixed number suits both cheap and costly ones: a queue of costly
  * ones would outlast their deadlines, and the gateway would then spend itself on answers that nobody gets. So there is no
- * bound until a queue has formed, and none again once no operation has met it for a while.
+ * bound until a queue has formed, and none again once no operation has met it for a while. A queue is judged by its
+ * length, since by the time that answers are slow it is several times too long.
  */
 export class Capacity {
   private bound = Infinity;
-  private window = { from: 0, answered: 0, slow: 0, refused: 0 };
+  private window = { from: 0, running: 0, answered: 0, refused: 0 };
 
   constructor(private readonly isBusy: () => boolean) {}
 
   hasRoomBeside(running: number, now: number): boolean {
-    if (now - this.window.from >= WINDOW_MS) this.review(now);
+    if (now - this.window.from >= WINDOW_MS) this.review(running, now);
     if (running < this.bound) return true;
     this.window.refused++;
     return false;
   }
 
-  noteAnswer(tookMs: number): void {
+  noteAnswer(): void {
     this.window.answered++;
-    if (tookMs > SLOW_MS) this.window.slow++;
   }
 
-  private review(now: number): void {
-    const { from, answered, slow, refused } = this.window;
-    const isOverloaded = this.isBusy() && (slow > answered / 2 || refused > 0);
-    this.bound = isOverloaded ? Math.max(LEAST, (answered * QUEUE_MS) / (now - from)) : Infinity;
-    this.window = { from: now, answered: 0, slow: 0, refused: 0 };
+  private review(running: number, now: number): void {
+    const { from, answered, refused } = this.window;
+    const answeredPerMs = answered / (now - from);
+    // A burst that has only just arrived has had no time to be answered.
+    const standing = Math.min(this.window.running, running);
+    const isOverloaded = this.isBusy() && (standing > Math.max(LEAST, answeredPerMs * MAX_QUEUE_MS) || refused > 0);
+    this.bound = isOverloaded ? Math.max(LEAST, answeredPerMs * QUEUE_MS) : Infinity;
+    this.window = { from: now, running, answered: 0, refused: 0 };
   }
 }

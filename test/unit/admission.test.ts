@@ -25,24 +25,30 @@ test('a caller has at most 10,000 subscriptions, which leaves room for others', 
   expect(() => admission.subscribe('ann')).toThrow('The limit is 10000 subscriptions a caller.');
 });
 
-function answer(capacity: Capacity, count: number, tookMs: number): void {
-  for (let done = 0; done < count; done++) capacity.noteAnswer(tookMs);
+function answer(capacity: Capacity, count: number): void {
+  for (let done = 0; done < count; done++) capacity.noteAnswer();
 }
 
 test('a saturated gateway whose operations queue takes half a second of work, until none is refused', () => {
   const capacity = new Capacity(() => true);
-  answer(capacity, 300, 1900);
-  expect(capacity.hasRoomBeside(4000, 500)).toBe(true);
-  answer(capacity, 300, 2100);
-  expect([capacity.hasRoomBeside(299, 1000), capacity.hasRoomBeside(300, 1000)]).toEqual([true, false]);
-  answer(capacity, 20, 400);
-  expect([capacity.hasRoomBeside(99, 1500), capacity.hasRoomBeside(100, 1500)]).toEqual([true, false]);
-  expect(capacity.hasRoomBeside(0, 2000)).toBe(true);
-  expect(capacity.hasRoomBeside(4000, 2500)).toBe(true);
+  expect(capacity.hasRoomBeside(900, 500)).toBe(true);
+  answer(capacity, 300);
+  expect(capacity.hasRoomBeside(4000, 1000)).toBe(true);
+  answer(capacity, 300);
+  expect([capacity.hasRoomBeside(4000, 1500), capacity.hasRoomBeside(299, 1500)]).toEqual([false, true]);
+  answer(capacity, 20);
+  expect([capacity.hasRoomBeside(99, 2000), capacity.hasRoomBeside(100, 2000)]).toEqual([true, false]);
+  expect(capacity.hasRoomBeside(0, 2500)).toBe(true);
+  expect(capacity.hasRoomBeside(4000, 3000)).toBe(true);
 });
 
-test('operations that are slow while the gateway has CPU to spare, as in an outage, lower no bound', () => {
+test('a burst that has only just arrived is no queue', () => {
+  const capacity = new Capacity(() => true);
+  expect(capacity.hasRoomBeside(0, 500)).toBe(true);
+  expect(capacity.hasRoomBeside(4000, 1000)).toBe(true);
+});
+
+test('operations that pile up while the gateway has CPU to spare, as in an outage, lower no bound', () => {
   const capacity = new Capacity(() => false);
-  answer(capacity, 300, 8000);
-  expect(capacity.hasRoomBeside(4000, 500)).toBe(true);
+  expect([500, 1000, 1500].map((now) => capacity.hasRoomBeside(4000, now))).toEqual([true, true, true]);
 });
