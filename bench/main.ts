@@ -9,7 +9,7 @@ import { startServers } from '../dist/servers/index.js';
 import { Bench } from './harness/bench.js';
 import { installPeers } from './harness/install-peers.js';
 import type { Job } from './harness/job.js';
-import { BENCH, ROOT } from './harness/paths.js';
+import { BENCH, SERVERS } from './harness/paths.js';
 import { scales } from './harness/scale.js';
 import { stopwatch } from './harness/stopwatch.js';
 import { describeMachine } from './report/machine.js';
@@ -80,8 +80,7 @@ const {
 const scale = { ...scales[mode], rounds, seconds };
 
 await installPeers();
-const directory = join(ROOT, '.tidemark/bench-servers');
-const servers = await startServers({ needed: ['mongodb', 'kafka'], directory, env: process.env, progress });
+const servers = await startServers({ needed: ['mongodb', 'kafka'], directory: SERVERS, env: process.env, progress });
 const bench = new Bench(scale, {
   ...process.env,
   ...servers.settings,

@@ -85,6 +85,14 @@ export class Cluster {
   }
 }
 
+/** `work` may run again, so it reads what it needs inside and lets every error leave. */
+export function transactionOn<Result>(
+  { client }: mongo.Db,
+  work: (session: mongo.ClientSession) => Promise<Result>,
+): Promise<Result> {
+  return client.withSession((session) => session.withTransaction(work));
+}
+
 export class Database {
   readonly native = once(async (): Promise<mongo.Db> =>
     (await this.cluster.connect()).getClient().db(this.name, this.options),
@@ -103,10 +111,8 @@ export class Database {
   collection<Stored extends mongo.Document>(name: string, schema?: Schema): () => Promise<mongo.Collection<Stored>> {
     return once(async () => {
       if (schema) {
-        const connection = (await this.cluster.connect()).useDb(this.name, { useCache: true });
-        const model = connection.model(name, schema, name, { overwriteModels: true });
-        await model.createCollection();
-        await model.createIndexes();
+        await (await this.native()).createCollection(name);
+        await this.buildIndexes(name, schema);
       }
       return (await this.native()).collection<Stored>(name);
     });
@@ -119,9 +125,8 @@ export class Database {
     if (indexes.length > 0) await (await this.native()).collection(name).createIndexes(indexes, options);
   }
 
-  /** `work` may run again, so it reads what it needs inside and lets every error leave. */
   async transaction<Result>(work: (session: mongo.ClientSession) => Promise<Result>): Promise<Result> {
-    return (await this.native()).client.withSession((session) => session.withTransaction(work));
+    return transactionOn(await this.native(), work);
   }
 
   /**

@@ -1,4 +1,5 @@
 import mongoose, { type mongo } from 'mongoose';
+import { timeLimitOn } from './secondary-reads.js';
 
 const { BSON } = mongoose.mongo;
 
@@ -8,7 +9,7 @@ export function findEncoded<Stored extends mongo.Document>(
   filter: mongo.Filter<Stored>,
   options: mongo.FindOptions,
 ): Promise<Uint8Array[]> {
-  return collection.find<Uint8Array>(filter, { raw: true, ...options }).toArray();
+  return collection.find<Uint8Array>(filter, { raw: true, ...timeLimitOn(collection), ...options }).toArray();
 }
 
 export function decode<Stored>(bytes: Uint8Array): Stored {

@@ -8,7 +8,7 @@ const SECONDARY_TIMEOUT_MS = 1000;
 /** Reads then stay on the primary for this long, so that they do not pile up on a secondary that is stuck. */
 const REST_MS = 2000;
 
-/** For a read's options. It makes a secondary drop a read that this process has stopped waiting for. */
+/** It makes a secondary drop a read that this process has stopped waiting for. */
 export function timeLimitOn({ readPreference }: Pick<mongo.Collection, 'readPreference'>): { maxTimeMS?: number } {
   return readPreference?.mode === 'secondaryPreferred' ? { maxTimeMS: SECONDARY_TIMEOUT_MS } : {};
 }

@@ -98,8 +98,7 @@ export class Heads {
     const snapshots = await this.snapshots.load(streams, (await this.log.open()).epoch);
     const heads = new Map<string, Head | { failure: unknown }>();
     const ranges = streams.map((stream) => {
-      const snapshot = snapshots.get(stream);
-      const head = snapshot ? { ...snapshot } : this.empty();
+      const head = snapshots.get(stream) ?? this.empty();
       heads.set(stream, head);
       return { stream, from: head.version + 1, slot: head.slot };
     });

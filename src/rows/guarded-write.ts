@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { mongo } from 'mongoose';
+import { transactionOn } from '../mongo/cluster.js';
 import { duplicatesIn, isTooLargeForTransaction } from '../mongo/failures.js';
 import { findAll } from '../mongo/find-all.js';
 
@@ -65,9 +66,7 @@ export async function writeGuarded<Stored extends { _id: string }>(
   if (writes.filter(({ before }) => before).length >= MANY_REPLACEMENTS) {
     if (session) return checkThenWrite(collection, guard, writes, session);
     try {
-      return await collection.db.client.withSession((own) =>
-        own.withTransaction(() => checkThenWrite(collection, guard, writes, own)),
-      );
+      return await transactionOn(collection.db, (own) => checkThenWrite(collection, guard, writes, own));
     } catch (error) {
       if (!(error instanceof Overtaken) && !isTooLargeForTransaction(error)) throw error;
     }

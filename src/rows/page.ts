@@ -2,7 +2,6 @@ import mongoose, { type mongo } from 'mongoose';
 import { badInput } from '../model/errors.js';
 import type { ListDefinition, Scalar } from '../model/read-model.js';
 import { findAll } from '../mongo/find-all.js';
-import { timeLimitOn } from '../mongo/secondary-reads.js';
 import type { RowDocument } from './documents.js';
 import { indexFor, PRESENT, sortKeys } from './indexes.js';
 import type { RowStore } from './row-store.js';
@@ -64,9 +63,8 @@ export async function readPage(
   const bounds = after === undefined ? {} : boundsAfter(query, after);
   // The lower bound includes the cursor's own row, so one more is read.
   const options = { session, hint: index, sort: index, limit: limit + 1, batchSize: limit + 2, ...bounds };
-  const rows = await store.rows();
   const filter = Object.assign(Object.fromEntries(equal), PRESENT);
-  const found = await findAll(rows, filter, Object.assign(options, timeLimitOn(rows)));
+  const found = await findAll(await store.rows(), filter, options);
   const start = found[0] && cursorOf(list, found[0]) === after ? 1 : 0;
   return found.slice(start, start + limit);
 }

@@ -1,8 +1,7 @@
-import type { mongo, Schema } from 'mongoose';
+import type { mongo } from 'mongoose';
 import type { AnyReadModel } from '../model/read-model.js';
 import type { Database } from '../mongo/cluster.js';
 import { findAll } from '../mongo/find-all.js';
-import { timeLimitOn } from '../mongo/secondary-reads.js';
 import { copyName, type Copy } from './copy.js';
 import type { MarkDocument, RowDocument } from './documents.js';
 import { unlessOvertaken, writeGuarded, type GuardedWrite } from './guarded-write.js';
@@ -21,7 +20,7 @@ export async function findByIds<Stored extends { _id: string }>(
   if (ids.length === 0) return new Map();
   const filter = { _id: { $in: ids } } as mongo.Filter<Stored>;
   const level = session?.snapshotEnabled ? ({ readConcern: 'snapshot' } as const) : {};
-  const options = { session, batchSize: ids.length + 1, ...level, ...timeLimitOn(collection) };
+  const options = { session, batchSize: ids.length + 1, ...level };
   const found = await findAll(collection, filter, options);
   return new Map(found.map((document) => [document._id, document]));
 }
@@ -45,18 +44,16 @@ export class RowStore {
 
   /** Readers never make a collection or an index. */
   async create(): Promise<void> {
-    for (const [name] of this.schemas()) await (await this.database.native()).createCollection(name);
+    const { rows, marks } = collectionsOf(this.model.name, this.copy.generation);
+    const native = await this.database.native();
+    for (const name of this.model.gathers ? [rows, marks] : [rows]) await native.createCollection(name);
   }
 
   /** Builds the indexes that follow from the lists. That costs less once the rows are there than row by row. */
   async index(): Promise<void> {
-    for (const [name, schema] of this.schemas()) await this.database.buildIndexes(name, schema);
-  }
-
-  private schemas(): [string, Schema][] {
     const { rows, marks } = collectionsOf(this.model.name, this.copy.generation);
-    const schemas: [string, Schema][] = [[rows, rowSchema(this.model)]];
-    return this.model.gathers ? [...schemas, [marks, markSchema]] : schemas;
+    await this.database.buildIndexes(rows, rowSchema(this.model));
+    if (this.model.gathers) await this.database.buildIndexes(marks, markSchema);
   }
 
   async readRows(ids: readonly string[], session?: mongo.ClientSession): Promise<Map<string, RowDocument>> {

@@ -1,15 +1,13 @@
-import { join } from 'node:path';
 import { startServers } from '../../../dist/servers/index.js';
 import { createTestDatabases } from '../../../dist/testing/test-databases.js';
 import { bankingModule } from '../../../modules/banking/index.js';
 import type { Bench } from '../../harness/bench.js';
 import type { Namespace } from '../../harness/namespace.js';
-import { ROOT } from '../../harness/paths.js';
+import { SERVERS } from '../../harness/paths.js';
 
 /** Starts PostgreSQL and Connect for one job. `env` has their settings, with a database for the new namespace. */
 export async function startBankServers(bench: Bench): Promise<{ namespace: Namespace; env: NodeJS.ProcessEnv }> {
-  const directory = join(ROOT, '.tidemark/bench-servers');
-  const servers = await startServers({ needed: ['postgres', 'connect'], directory, env: bench.env });
+  const servers = await startServers({ needed: ['postgres', 'connect'], directory: SERVERS, env: bench.env });
   bench.defer(() => servers.stop());
   const namespace = bench.namespace();
   const databases = await createTestDatabases([bankingModule], { ...namespace.env, ...servers.settings });
