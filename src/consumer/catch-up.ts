@@ -3,9 +3,12 @@ import { startOffsets, type TopicStart } from '../kafka/start-offsets.js';
 import { pause } from '../model/retry.js';
 import type { Database } from '../mongo/cluster.js';
 import { Lease, type Held } from '../mongo/lease.js';
-import type { Source } from './source.js';
+import type { History, HistoryPage, Source, Stretch } from './source.js';
 
 const STANDBY_POLL_MS = 250;
+const BATCH_ENTRIES = 500;
+/** After the faster way has given up, this many entries go batch by batch before it is tried again. */
+const PLAIN_ENTRIES = 50_000;
 
 /** How far a consumer has read one source's history. */
 export interface Reading {
@@ -32,14 +35,29 @@ export interface CatchUpOptions<Item> {
   readonly seriesOf: (topic: string) => number;
   /** Handles items that come from a source's history. */
   handleHistory(items: Item[], signal: AbortSignal): Promise<unknown>;
-  /** A faster way through a whole page of history. If it returns false, each batch goes to `handleHistory`. */
-  handleTogether?(batches: Iterable<Item[]>, signal: AbortSignal): Promise<boolean>;
+  /** A faster way through all the pages. If it returns false, what it has not called `stored` goes to `handleHistory`. */
+  handleTogether?(
+    pages: AsyncIterable<HistoryPage<Item>>,
+    stored: (stretch: Stretch) => Promise<void>,
+    signal: AbortSignal,
+  ): Promise<boolean>;
 }
 
 export type Start = TopicStart & { readonly series: number };
 
 export function catchUpLease(database: Database, consumer: string): Lease<CatchUpState> {
   return new Lease(database, `catch-up/${consumer}`);
+}
+
+async function* pagesOf<Item>(
+  history: History<Item>,
+  cursor: unknown,
+  signal: AbortSignal,
+): AsyncGenerator<HistoryPage<Item>> {
+  for await (const page of history.read(cursor ?? undefined)) {
+    signal.throwIfAborted();
+    yield page;
+  }
 }
 
 /**
@@ -81,15 +99,32 @@ export class CatchUp<Item> {
       if (await this.startOf(source, readings)) continue;
       let reading = readings.find(({ topic, done }) => topic === source.topic && !done) ?? (await this.begin(source));
       await save(reading);
-      for await (const { batches, cursor, entries } of source.history!.read(reading.cursor ?? undefined)) {
-        held.signal.throwIfAborted();
-        if (!(await this.options.handleTogether?.(batches(), held.signal))) {
-          for (const items of batches()) await this.options.handleHistory(items, held.signal);
-        }
-        await save((reading = { ...reading, cursor, entries: reading.entries + entries }));
+      const { signal } = held;
+      const rest = (): AsyncIterable<HistoryPage<Item>> => pagesOf(source.history!, reading.cursor, signal);
+      const stored = ({ cursor, entries }: Stretch): Promise<void> =>
+        save((reading = { ...reading, cursor, entries: reading.entries + entries }));
+      for (let isRead = false; !isRead;) {
+        isRead =
+          (await this.options.handleTogether?.(rest(), stored, signal)) ||
+          (await this.handleSome(rest(), stored, signal));
       }
       await save({ ...reading, done: true });
     }
+  }
+
+  /** Returns whether it came to the end. */
+  private async handleSome(
+    pages: AsyncIterable<HistoryPage<Item>>,
+    stored: (stretch: Stretch) => Promise<void>,
+    signal: AbortSignal,
+  ): Promise<boolean> {
+    let left = PLAIN_ENTRIES;
+    for await (const page of pages) {
+      for (const items of page.batches(BATCH_ENTRIES)) await this.options.handleHistory(items, signal);
+      await stored(page);
+      if ((left -= page.entries) <= 0) return false;
+    }
+    return true;
   }
 
   /** The ends are taken before the history is read, so whatever lies below them is in it. */

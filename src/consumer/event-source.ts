@@ -6,16 +6,16 @@ import { scan, type ScanCursor } from '../outbox/replay.js';
 import type { Source } from './source.js';
 
 /** An aggregate's topic, with its log as the history. */
-export function eventSource(aggregate: string, log: Log, pageSize?: number): Source<RawEvent> {
+export function eventSource(aggregate: string, log: Log): Source<RawEvent> {
   return {
     topic: topicOf(aggregate),
     decode: (record) => fromRecord(aggregate, record),
     history: {
       size: async () => (await log.open()).documents.estimatedDocumentCount(),
       async *read(from) {
-        for await (const page of scan(log, aggregate, from as ScanCursor | undefined, pageSize)) {
-          function* batches(): Generator<RawEvent[]> {
-            for (const documents of page.batches()) yield documents.flatMap(eventsOf);
+        for await (const page of scan(log, aggregate, from as ScanCursor | undefined)) {
+          function* batches(entries: number): Generator<RawEvent[]> {
+            for (const documents of page.batches(entries)) yield documents.flatMap(eventsOf);
           }
           yield { batches, cursor: page.cursor, entries: page.size };
         }

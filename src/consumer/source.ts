@@ -1,11 +1,15 @@
 import type { TopicOptions } from '../kafka/brokers.js';
 import type { IncomingRecord } from '../kafka/record.js';
 
-export interface HistoryPage<Item> {
-  /** Each call goes through the page's items anew. */
-  readonly batches: () => Iterable<Item[]>;
+/** So many entries of a history, and where to go on after them. */
+export interface Stretch {
   readonly cursor: unknown;
   readonly entries: number;
+}
+
+export interface HistoryPage<Item> extends Stretch {
+  /** The items, made as they are asked for, from about so many entries at a time. */
+  readonly batches: (entries: number) => Iterable<Item[]>;
 }
 
 /** Everything that a source has ever said, kept somewhere that does not forget as Kafka does. */

@@ -2,6 +2,8 @@ import mongoose, { type mongo } from 'mongoose';
 import { timeLimitOn } from './secondary-reads.js';
 
 const { BSON } = mongoose.mongo;
+/** The driver wrote the text, so it is UTF-8. */
+const DECODING = { validation: { utf8: false } } as const;
 
 /** `find().toArray()`, with each document still in BSON, where it takes little memory and none of the heap. */
 export function findEncoded<Stored extends mongo.Document>(
@@ -13,7 +15,7 @@ export function findEncoded<Stored extends mongo.Document>(
 }
 
 export function decode<Stored>(bytes: Uint8Array): Stored {
-  return BSON.deserialize(bytes) as Stored;
+  return BSON.deserialize(bytes, DECODING) as Stored;
 }
 
 /** For hot paths. The driver copies its options for each document that it decodes, at half the cost again. */

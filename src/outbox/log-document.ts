@@ -93,8 +93,9 @@ export function loggedEventsOf({ format, stream, epoch, first, commits }: LogDoc
   return events;
 }
 
+/** In place, since a copy would cost a replay as much as the parsing. */
 export function parseLogged(event: LoggedEvent): RawEvent {
-  return { ...event, data: JSON.parse(event.data) };
+  return Object.assign(event, { data: JSON.parse(event.data) as unknown });
 }
 
 export function eventsOf(document: LogDocument): RawEvent[] {

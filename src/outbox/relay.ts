@@ -103,7 +103,7 @@ class RelayTerm {
     for (const aggregate of aggregates) {
       for await (const page of scan(log, aggregate)) {
         this.held.signal.throwIfAborted();
-        await this.publish([...page.batches()].flat());
+        for (const documents of page.batches(page.size)) await this.publish(documents);
       }
     }
     return place;

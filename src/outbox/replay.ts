@@ -5,9 +5,7 @@ import { decode, findEncoded } from '../mongo/find-all.js';
 import { BY_VERSION, eventsOf, MAX_DOCUMENT_EVENTS, type LogDocument } from './log-document.js';
 import type { Log } from './log.js';
 
-const PAGE_DOCUMENTS = 2000;
-/** Few enough that what is made of them dies young, which costs the garbage collector next to nothing. */
-const BATCH_DOCUMENTS = 500;
+const PAGE_DOCUMENTS = 1000;
 
 /** The first document that a scan has not yet read. */
 export type ScanCursor = Pick<LogDocument, 'stream' | 'first' | 'slot'>;
@@ -26,12 +24,12 @@ export interface LogPage {
   readonly size: number;
   readonly cursor: ScanCursor;
   /** Its documents, which are decoded a batch at a time. */
-  batches(): Iterable<LogDocument[]>;
+  batches(size: number): Iterable<LogDocument[]>;
 }
 
-function* decodeBatches(page: readonly Uint8Array[]): Generator<LogDocument[]> {
-  for (let start = 0; start < page.length; start += BATCH_DOCUMENTS) {
-    yield page.slice(start, start + BATCH_DOCUMENTS).map((bytes) => decode(bytes));
+function* decodeBatches(page: readonly Uint8Array[], size: number): Generator<LogDocument[]> {
+  for (let start = 0; start < page.length; start += size) {
+    yield page.slice(start, start + size).map((bytes) => decode(bytes));
   }
 }
 

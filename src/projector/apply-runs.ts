@@ -17,12 +17,6 @@ export interface ApplyOptions {
 }
 
 /**
- * The copies whose last batch began only streams that were new, so that the next need not look. Repeats come in long
- * stretches, and one duplicate makes MongoDB insert a whole batch document by document.
- */
-const withoutRepeats = new WeakSet<RowStore>();
-
-/**
  * Brings the rows up to these runs: read at once, fold in memory, write in one call that is guarded by what was read.
  * Whatever goes wrong on the way, the answer is to read again, since events that did apply are then dropped as repeats.
  * Returns the streams that stopped short.
@@ -35,11 +29,11 @@ export async function applyRuns(options: ApplyOptions, runs: readonly Run[]): Pr
 
   for (let round = 0, careful = false, conflicts = 0; pending.length > 0; round++) {
     // A stream whose first event is in hand is most likely new. If it is not, its insert fails, and round 1 reads it.
-    const unread = round === 0 && withoutRepeats.has(store) ? pending.filter((run) => !run.events.has(1)) : pending;
+    const unread = round === 0 && store.meetsNoRepeats ? pending.filter((run) => !run.events.has(1)) : pending;
     const marks = await store.readVersions(unread.map(markKey));
     const markOf = (run: Run): number => marks.get(markKey(run))?.version ?? 0;
-    if (pending.some((run) => run.events.has(1) && markOf(run) > 0)) withoutRepeats.delete(store);
-    else if (round === 0) withoutRepeats.add(store);
+    if (pending.some((run) => run.events.has(1) && markOf(run) > 0)) store.meetsNoRepeats = false;
+    else if (round === 0) store.meetsNoRepeats = true;
     for (const run of pending) {
       if ((stops.get(run.stream)?.event.version ?? Infinity) <= markOf(run)) stops.delete(run.stream);
     }

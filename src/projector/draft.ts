@@ -1,88 +1,84 @@
-import { runsOf } from '../consumer/runs.js';
 import { sizeOfRow } from '../model/check-row.js';
-import type { RawEvent } from '../model/events.js';
+import { filterFields } from '../model/read-model.js';
 import type { MarkDocument, RowDocument } from '../rows/documents.js';
 import type { GuardedWrite } from '../rows/guarded-write.js';
 import { RowStore } from '../rows/row-store.js';
-import { applyRuns, type ApplyOptions } from './apply-runs.js';
+import { leftBehind } from '../rows/row-write.js';
 
-const MAX_DRAFT_BYTES = 16 * 1024 * 1024;
+/** The writes that a draft holds for one collection. */
+class Held<Stored extends { _id: string }> {
+  readonly writes = new Map<string, GuardedWrite<Stored>>();
 
-type Held<Stored> = Map<string, GuardedWrite<Stored>>;
+  /** `earlier` may still be on its way to MongoDB, so a fold gets copies of its documents. */
+  constructor(private readonly earlier: ReadonlyMap<string, GuardedWrite<Stored>> = new Map()) {}
 
-async function readThrough<Stored>(
-  held: Held<Stored>,
-  ids: readonly string[],
-  read: (ids: string[]) => Promise<Map<string, Stored>>,
-): Promise<Map<string, Stored>> {
-  const found = await read(ids.filter((id) => !held.has(id)));
-  for (const id of ids) if (held.has(id)) found.set(id, held.get(id)!.after);
-  return found;
-}
+  async read(
+    ids: readonly string[],
+    readStored: (ids: string[]) => Promise<Map<string, Stored>>,
+  ): Promise<Map<string, Stored>> {
+    const found = await readStored(ids.filter((id) => !this.writes.has(id) && !this.earlier.has(id)));
+    for (const id of ids) {
+      const document = this.writes.get(id)?.after ?? structuredClone(this.earlier.get(id)?.after);
+      if (document) found.set(id, document);
+    }
+    return found;
+  }
 
-/** The guard stays that of the document which was first read. */
-function hold<Stored extends { _id: string }>(held: Held<Stored>, writes: readonly GuardedWrite<Stored>[]): void {
-  for (const write of writes) {
-    const { before } = held.get(write.after._id) ?? write;
-    held.set(write.after._id, { before, after: write.after });
+  /** The guard stays that of the document which was first read. */
+  add(writes: readonly GuardedWrite<Stored>[]): void {
+    for (const write of writes) {
+      const first = this.writes.get(write.after._id);
+      this.writes.set(write.after._id, first ? { before: first.before, after: write.after } : write);
+    }
   }
 }
 
 /** A copy as it would be after some writes, which are kept in memory until `commit`. */
-class Draft extends RowStore {
+export class Draft extends RowStore {
+  /** Of the shared rows that it holds. */
   bytes = 0;
-  private readonly heldRows: Held<RowDocument> = new Map();
-  private readonly heldMarks: Held<MarkDocument> = new Map();
+  private readonly heldRows: Held<RowDocument>;
+  private readonly heldMarks: Held<MarkDocument>;
   private isLent = false;
+
+  /** One that is made from another draft goes on from there, and may be committed only once that one is stored. */
+  constructor(from: RowStore) {
+    super(from.database, from.model, from.copy);
+    const earlier = from instanceof Draft ? from : undefined;
+    this.heldRows = new Held(earlier?.heldRows.writes);
+    this.heldMarks = new Held(earlier?.heldMarks.writes);
+    this.meetsNoRepeats = from.meetsNoRepeats;
+  }
 
   override readRows(ids: readonly string[]): Promise<Map<string, RowDocument>> {
     // Rows are read again after a fold has failed, and that fold may have changed these very objects.
     if (this.isLent) throw new Error('The draft is spoiled.');
     this.isLent = ids.length > 0;
-    return readThrough(this.heldRows, ids, (others) => super.readRows(others));
+    return this.heldRows.read(ids, (others) => super.readRows(others));
   }
 
   override readMarks(streams: readonly string[]): Promise<Map<string, MarkDocument>> {
-    return readThrough(this.heldMarks, streams, (others) => super.readMarks(others));
+    return this.heldMarks.read(streams, (others) => super.readMarks(others));
   }
 
   override write(
     rows: readonly GuardedWrite<RowDocument>[],
     marks: readonly GuardedWrite<MarkDocument>[] = [],
   ): Promise<boolean> {
-    for (const { after } of rows) if (!this.heldRows.has(after._id)) this.bytes += sizeOfRow(after.data);
-    hold(this.heldRows, rows);
-    hold(this.heldMarks, marks);
+    for (const { after } of this.model.gathers ? rows : []) {
+      if (!this.heldRows.writes.has(after._id)) this.bytes += sizeOfRow(after.data);
+    }
+    this.heldRows.add(rows);
+    this.heldMarks.add(marks);
     this.isLent = false;
     return Promise.resolve(true);
   }
 
   commit(): Promise<boolean> {
-    return super.write([...this.heldRows.values()], [...this.heldMarks.values()]);
-  }
-}
-
-/**
- * Folds many batches of history into a projection of shared rows, and writes each row once for them all. It gives up on
- * anything out of the ordinary, such as a fold that throws or an event that is in already, and returns false. The caller
- * then applies the same batches one by one, which drops as repeats whatever did get written.
- */
-export async function applyTogether(options: ApplyOptions, batches: Iterable<RawEvent[]>): Promise<boolean> {
-  const { store, writable } = options;
-  const newDraft = (): Draft => new Draft(store.database, store.model, store.copy);
-  const commit = (draft: Draft): Promise<boolean> => writable().then(() => draft.commit());
-  let draft = newDraft();
-  try {
-    for (const events of batches) {
-      const runs = runsOf(events);
-      const stops = await applyRuns({ ...options, store: draft }, runs);
-      if (stops.size > 0 || runs.some(({ filled }) => filled)) return false;
-      if (draft.bytes < MAX_DRAFT_BYTES) continue;
-      if (!(await commit(draft))) return false;
-      draft = newDraft();
-    }
-    return await commit(draft);
-  } catch {
-    return false;
+    // The lists that a row has left are those of the stored row, not of its last draft.
+    const fields = filterFields(this.model);
+    const rows = [...this.heldRows.writes.values()];
+    for (const { before, after } of rows) Object.assign(after, { left: leftBehind(fields, before, after.data) });
+    return super.write(rows, [...this.heldMarks.writes.values()]);
   }
 }

@@ -6,13 +6,11 @@ import { pause } from '../model/retry.js';
 import { continueTrace, within } from '../model/tracing.js';
 import { replayFrom, type LogOf } from '../outbox/replay.js';
 import { applyRuns, type ApplyOptions } from './apply-runs.js';
+import { applyTogether } from './apply-together.js';
 import type { Builder, Target } from './builder.js';
 import { confirmStops } from './confirm-stops.js';
-import { applyTogether } from './draft.js';
 import { reconcileEvents } from './reconcile-events.js';
 
-/** In documents of the log. A rebuild writes a shared row once a page, so for those a large page pays. */
-const GATHERING_PAGE = 20_000;
 /**
  * After a small batch, a projection of shared rows rests for some multiple of what that took. Its transaction costs
  * several round trips however little is in it, and run back to back they would crowd out the other roles.
@@ -24,7 +22,6 @@ const MAX_REST_MS = 100;
 /** Builds a projection by folding the events of its aggregates. */
 export function eventBuilder(projection: Projection, logOf: LogOf): Builder<RawEvent> {
   const replay = replayFrom(logOf);
-  const pageSize = projection.gathers ? GATHERING_PAGE : undefined;
 
   function optionsFor(target: Target, signal: AbortSignal): ApplyOptions {
     return { projection, store: target.store, replay, writable: () => target.writable(signal) };
@@ -41,7 +38,7 @@ export function eventBuilder(projection: Projection, logOf: LogOf): Builder<RawE
   return {
     model: projection,
     aggregates: projection.follows,
-    sources: projection.follows.map((aggregate) => eventSource(aggregate, logOf(aggregate), pageSize)),
+    sources: projection.follows.map((aggregate) => eventSource(aggregate, logOf(aggregate))),
 
     async epoch() {
       const logs = await Promise.all(projection.follows.map((aggregate) => logOf(aggregate).open()));
@@ -64,8 +61,7 @@ export function eventBuilder(projection: Projection, logOf: LogOf): Builder<RawE
         return beyondTheLog(runs);
       },
       handleHistory: (events, signal) => apply(target, runsOf(events), signal),
-      handleTogether: async (batches, signal) =>
-        projection.gathers && applyTogether(optionsFor(target, signal), batches),
+      handleTogether: (pages, stored, signal) => applyTogether(optionsFor(target, signal), pages, stored),
       resume: (work, signal) =>
         apply(
           target,

@@ -30,6 +30,11 @@ export class RowStore {
   readonly name: string;
   readonly rows: () => Promise<mongo.Collection<RowDocument>>;
   readonly marks: () => Promise<mongo.Collection<MarkDocument>>;
+  /**
+   * True if the last batch began only streams that were new, so that the next need not look. Repeats come in long
+   * stretches, and one duplicate makes MongoDB insert a whole batch document by document.
+   */
+  meetsNoRepeats = false;
 
   constructor(
     readonly database: Database,

@@ -4,6 +4,17 @@ import type { RowData, RowDocument } from './documents.js';
 import type { GuardedWrite } from './guarded-write.js';
 import type { RowStore } from './row-store.js';
 
+/** A row's `left`, when it becomes `data`. */
+export function leftBehind(
+  fields: readonly string[],
+  before: RowDocument | undefined,
+  data: RowData | null,
+): RowData | undefined {
+  const was = before?.data;
+  const moved = was && (!data || fields.some((field) => was[field] !== data[field]));
+  return moved ? Object.fromEntries(fields.map((field) => [field, was[field]])) : undefined;
+}
+
 /** The write that makes a row this, with a new revision. */
 export function rowWriter({
   model,
@@ -15,12 +26,10 @@ export function rowWriter({
 ) => GuardedWrite<RowDocument> {
   const fields = filterFields(model);
   const now = Date.now();
+  const firstRevision = nextRevision(copy, undefined, now);
   return (_id, before, row) => {
     const data = row.data as RowData | null;
-    const was = before?.data;
-    const moved = was && (!data || fields.some((field) => was[field] !== data[field]));
-    const left = moved ? Object.fromEntries(fields.map((field) => [field, was[field]])) : undefined;
-    const revision = nextRevision(copy, before?.revision, now);
-    return { before, after: { _id, version: row.version, revision, data, left } };
+    const revision = before ? nextRevision(copy, before.revision, now) : firstRevision;
+    return { before, after: { _id, version: row.version, revision, data, left: leftBehind(fields, before, data) } };
   };
 }

@@ -5,7 +5,7 @@ import { runsOf } from '../../src/consumer/runs.js';
 import { eventsOf } from '../../src/outbox/log-document.js';
 import { replayFrom } from '../../src/outbox/replay.js';
 import { applyRuns } from '../../src/projector/apply-runs.js';
-import { applyTogether } from '../../src/projector/draft.js';
+import { applyTogether } from '../../src/projector/apply-together.js';
 import { compareRows } from '../../src/projector/compare-rows.js';
 import { RowStore } from '../../src/rows/row-store.js';
 import { deliveries } from '../../src/testing/deliveries.js';
@@ -36,9 +36,15 @@ async function newCopy(projection) {
     applyRuns({ projection, store, replay, writable }, runsOf(batch));
   const rows = async () =>
     new Map((await (await store.rows()).find().toArray()).map(({ _id, version, data }) => [_id, { version, data }]));
-  const together = (batches) =>
-    applyTogether({ projection, store, replay, writable: () => Promise.resolve() }, batches);
-  return { store, apply, together, rows };
+  const stored = [];
+  /** Each page has the given batches, and counts as so many entries. */
+  const together = (pages, entries = 1, writable = () => Promise.resolve()) =>
+    applyTogether(
+      { projection, store, replay, writable },
+      pages.map((batches, index) => ({ batches: () => batches, cursor: index, entries })),
+      async (stretch) => void stored.push(stretch),
+    );
+  return { store, apply, together, stored, rows };
 }
 
 const crash = () => Promise.reject(new Error('crashed'));
@@ -100,21 +106,66 @@ function gathering(fold, key = () => 'all') {
   });
 }
 
-test('history that is folded together, in batches of any size, gives the rows and marks of a plain fold', async () => {
-  for (const size of [1, 3, 5, 12]) {
-    const { store, together, rows } = await newCopy(owners);
-    const batches = Array.from({ length: Math.ceil(12 / size) }, (_, at) => events.slice(at * size, (at + 1) * size));
-    expect(await together(batches)).toBe(true);
-    expect(await rows()).toEqual(plainFold(owners, [events]));
-    expect(await compareRows(owners, store, replay, ['ann', 'bob'])).toEqual([]);
-  }
+const inGroupsOf = (size, items) =>
+  Array.from({ length: Math.ceil(items.length / size) }, (_, at) => items.slice(at * size, (at + 1) * size));
+
+test.each([balances, owners])(
+  'history in pages and batches of any size gives a plain fold of $name',
+  async (projection) => {
+    for (const [size, entries] of [
+      [1, 25_000],
+      [3, 50_000],
+      [5, 1],
+      [12, 1],
+    ]) {
+      const { store, together, stored, rows } = await newCopy(projection);
+      const pages = inGroupsOf(2, inGroupsOf(size, events));
+      const expected = plainFold(projection, [events]);
+      expect(await together(pages, entries)).toBe(true);
+      expect(await rows()).toEqual(expected);
+      expect(await compareRows(projection, store, replay, [...expected.keys()])).toEqual([]);
+      expect(stored.at(-1).cursor).toBe(pages.length - 1);
+      expect(stored.reduce((sum, stretch) => sum + stretch.entries, 0)).toBe(pages.length * entries);
+    }
+  },
+);
+
+test('a draft that is being written takes in nothing that a fold does to the next', async () => {
+  let foldedAll;
+  const allFolded = new Promise((resolve) => (foldedAll = resolve));
+  const { together, stored, rows } = await newCopy(
+    gathering((row, _, { id }) => {
+      if (row.seen.push(id) === 12) foldedAll();
+      return row;
+    }),
+  );
+  const writes = [() => allFolded, crash];
+  expect(await together([[events.slice(0, 6)], [events.slice(6)]], 50_000, () => writes.shift()())).toBe(false);
+  expect((await rows()).get('all').data.seen).toEqual(events.slice(0, 6).map(({ id }) => id));
+  expect(stored).toEqual([{ cursor: 0, entries: 50_000 }]);
+});
+
+test('a row that history moves out of a list says so, however many batches touch it afterwards', async () => {
+  const { store, apply, together } = await newCopy(
+    defineProjection({
+      name: 'moving',
+      version: 1,
+      from: account,
+      initial: () => ({ stage: '' }),
+      evolve: { Deposited: (_row, _data, { version }) => ({ stage: version === 1 ? 'new' : 'old' }) },
+      lists: { all: { filters: ['stage'] } },
+    }),
+  );
+  await apply(events.slice(0, 1));
+  expect(await together([inGroupsOf(1, events.slice(1, 4))])).toBe(true);
+  expect((await store.readRows(['a'])).get('a')).toMatchObject({ version: 4, left: { stage: 'new' } });
 });
 
 test('history is not folded together, and nothing is written, if a later batch is in already', async () => {
   const { apply, together, rows } = await newCopy(owners);
   await apply(events.slice(8, 10));
   const before = await rows();
-  expect(await together([events.slice(0, 6), events.slice(6)])).toBe(false);
+  expect(await together([[events.slice(0, 6), events.slice(6)]])).toBe(false);
   expect(await rows()).toEqual(before);
 });
 
@@ -127,7 +178,7 @@ test('history is not folded together if a fold changes its row and throws, even 
       return row;
     }),
   );
-  expect(await together([events.slice(0, 6), events.slice(6)])).toBe(false);
+  expect(await together([[events.slice(0, 6), events.slice(6)]])).toBe(false);
   expect(await rows()).toEqual(new Map());
 });
 
