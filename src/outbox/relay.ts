@@ -101,9 +101,9 @@ class RelayTerm {
     await log.open();
     const place = await placeNow(log.database);
     for (const aggregate of aggregates) {
-      for await (const page of scan(log, aggregate)) {
+      for await (const { documents } of scan(log, aggregate)) {
         this.held.signal.throwIfAborted();
-        for (const documents of page.batches(page.size)) await this.publish(documents);
+        await this.publish(documents);
       }
     }
     return place;

@@ -1,11 +1,11 @@
 import type { RawEvent } from '../model/events.js';
 import { groupBy } from '../model/group-by.js';
 import { splitStreamName } from '../model/names.js';
-import { decode, findEncoded } from '../mongo/find-all.js';
+import { findAll } from '../mongo/find-all.js';
 import { BY_VERSION, eventsOf, MAX_DOCUMENT_EVENTS, type LogDocument } from './log-document.js';
 import type { Log } from './log.js';
 
-const PAGE_DOCUMENTS = 1000;
+const PAGE_DOCUMENTS = 2000;
 
 /** The first document that a scan has not yet read. */
 export type ScanCursor = Pick<LogDocument, 'stream' | 'first' | 'slot'>;
@@ -20,19 +20,6 @@ export interface Range {
 /** Finds the log that holds an aggregate's streams. */
 export type LogOf = (aggregate: string) => Log;
 
-export interface LogPage {
-  readonly size: number;
-  readonly cursor: ScanCursor;
-  /** Its documents, which are decoded a batch at a time. */
-  batches(size: number): Iterable<LogDocument[]>;
-}
-
-function* decodeBatches(page: readonly Uint8Array[], size: number): Generator<LogDocument[]> {
-  for (let start = 0; start < page.length; start += size) {
-    yield page.slice(start, start + size).map((bytes) => decode(bytes));
-  }
-}
-
 /**
  * Every document of an aggregate, in stream and version order, in pages of bounded size. It sees all that was stored
  * before it began; what is stored meanwhile may be behind it, so the caller follows a change stream or Kafka from before.
@@ -42,22 +29,25 @@ export async function* scan(
   aggregate: string,
   from: ScanCursor = { stream: `${aggregate}/`, first: 0, slot: 0 },
   pageSize = PAGE_DOCUMENTS,
-): AsyncGenerator<LogPage> {
+): AsyncGenerator<{ documents: LogDocument[]; cursor: ScanCursor }> {
   const { documents } = await log.open();
   // '0' is the character after '/', so this is just past the aggregate's last stream.
   const max = { stream: `${aggregate}0`, first: 0, slot: 0 };
-  const read = (min: ScanCursor): Promise<Uint8Array[]> => {
-    const options = { hint: BY_VERSION, min, max, projection: { _id: 0 }, limit: pageSize, batchSize: pageSize };
-    // A single batch, which MongoDB keeps below 16 MB.
-    return findEncoded(documents, {}, { singleBatch: true, ...options });
+  // A single batch, which MongoDB keeps below 16 MB.
+  const options = {
+    hint: BY_VERSION,
+    max,
+    projection: { _id: 0 },
+    limit: pageSize,
+    batchSize: pageSize,
+    singleBatch: true,
   };
-  for (let page = await read(from); page.length > 0;) {
-    const { stream, first, slot } = decode<LogDocument>(page.at(-1)!);
-    const cursor = { stream, first, slot: slot + 1 };
-    const ahead = read(cursor);
-    ahead.catch(() => undefined);
-    yield { size: page.length, cursor, batches: decodeBatches.bind(undefined, page) };
-    page = await ahead;
+  for (let cursor = from; ;) {
+    const page = await findAll(documents, {}, { min: cursor, ...options });
+    if (page.length === 0) return;
+    const { stream, first, slot } = page.at(-1)!;
+    cursor = { stream, first, slot: slot + 1 };
+    yield { documents: page, cursor };
   }
 }
 

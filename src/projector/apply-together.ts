@@ -6,8 +6,10 @@ import { Draft } from './draft.js';
 
 /** Few enough entries that what is made of them dies young, which costs the garbage collector next to nothing. */
 const BATCH_ENTRIES = 100;
-/** A shared row is written once a draft, so for those a large draft pays. Other rows are written page by page. */
-const GATHERED_ENTRIES = 50_000;
+/** A row is written once a draft, so a large one pays where rows change again and again. */
+const MAX_DRAFT_ENTRIES = 50_000;
+/** New rows of one stream each gain nothing by waiting. */
+const MAX_NEW_ROWS = 1000;
 const MAX_DRAFT_BYTES = 16 * 1024 * 1024;
 
 /**
@@ -47,7 +49,9 @@ export async function applyTogether(
         if (draft.bytes >= MAX_DRAFT_BYTES && !(await turnOver())) return false;
       }
       stretch = { cursor, entries: entries + (stretch?.entries ?? 0) };
-      if ((!options.projection.gathers || stretch.entries >= GATHERED_ENTRIES) && !(await turnOver())) return false;
+      const isFull =
+        stretch.entries >= MAX_DRAFT_ENTRIES || (!options.projection.gathers && draft.newRows >= MAX_NEW_ROWS);
+      if (isFull && !(await turnOver())) return false;
     }
     return turnOver();
   }

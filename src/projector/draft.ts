@@ -35,8 +35,9 @@ class Held<Stored extends { _id: string }> {
 
 /** A copy as it would be after some writes, which are kept in memory until `commit`. */
 export class Draft extends RowStore {
-  /** Of the shared rows that it holds. */
+  /** Of the rows that it holds: their size when each was first written, and how many are new. */
   bytes = 0;
+  newRows = 0;
   private readonly heldRows: Held<RowDocument>;
   private readonly heldMarks: Held<MarkDocument>;
   private isLent = false;
@@ -65,8 +66,10 @@ export class Draft extends RowStore {
     rows: readonly GuardedWrite<RowDocument>[],
     marks: readonly GuardedWrite<MarkDocument>[] = [],
   ): Promise<boolean> {
-    for (const { after } of this.model.gathers ? rows : []) {
-      if (!this.heldRows.writes.has(after._id)) this.bytes += sizeOfRow(after.data);
+    for (const { before, after } of rows) {
+      if (this.heldRows.writes.has(after._id)) continue;
+      this.bytes += sizeOfRow(after.data);
+      if (!before) this.newRows++;
     }
     this.heldRows.add(rows);
     this.heldMarks.add(marks);

@@ -81,7 +81,7 @@ export async function* reconcileEvents(check: EventCheck, saved: unknown): Async
   for (const aggregate of projection.follows.slice(resumed ? projection.follows.indexOf(resumed.aggregate) : 0)) {
     const from = aggregate === resumed?.aggregate ? resumed.from : undefined;
     for await (const page of scan(logOf(aggregate), aggregate, from, DOCUMENTS_PER_SLICE)) {
-      const documents = [...page.batches(page.size)].flat();
+      const { documents } = page;
       const absent = projection.gathers ? await compare(await absentRows(check, documents)) : [];
       cursor = { aggregate, from: page.cursor };
       const { drifts, undecided } = await findShort(documents);
