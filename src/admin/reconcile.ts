@@ -1,3 +1,4 @@
+import { allEnded } from '../model/all-ended.js';
 import { rejected } from '../model/errors.js';
 import { pause, withScope } from '../model/retry.js';
 import { targetOf, type Builder, type Target } from '../projector/builder.js';
@@ -66,8 +67,7 @@ export async function reconcile(
   options: { projection?: string; repair: boolean },
 ): Promise<ReconcileReport> {
   const builders = options.projection === undefined ? system.builders : [builderNamed(system, options.projection)];
-  const reports: ReconcileReport[] = [];
-  for (const builder of builders) reports.push(...(await reconcileLive(system, builder, options.repair)));
+  const reports = (await allEnded(builders.map((builder) => reconcileLive(system, builder, options.repair)))).flat();
   const total = (count: Exclude<keyof ReconcileReport, 'findings'>): number =>
     reports.reduce((sum, report) => sum + report[count], 0);
   return {

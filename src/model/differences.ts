@@ -12,8 +12,11 @@ function collect(expected: unknown, actual: unknown, path: PropertyKey[], found:
     found.push(fieldPath(path) || WHOLE_ROW);
     return;
   }
-  for (const key of new Set([...Object.keys(expected), ...Object.keys(actual)])) {
-    collect(expected[key], actual[key], [...path, Array.isArray(expected) ? Number(key) : key], found);
+  const onlyActual = Object.keys(actual).filter((key) => !Object.hasOwn(expected, key));
+  for (const key of Object.keys(expected).concat(onlyActual)) {
+    path.push(Array.isArray(expected) ? Number(key) : key);
+    collect(expected[key], actual[key], path, found);
+    path.pop();
   }
 }
 

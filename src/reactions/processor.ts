@@ -3,6 +3,7 @@ import { Consumer } from '../consumer/loop.js';
 import { CORRELATION_HEADER, originOf } from '../consumer/topic-event.js';
 import { headerOf, type Headers, type IncomingRecord } from '../kafka/record.js';
 import { Transactor } from '../kafka/transactor.js';
+import { allEnded } from '../model/all-ended.js';
 import { groupBy } from '../model/group-by.js';
 import { ORIGIN_HEADER, splitOrigin } from '../model/origin.js';
 import type { Processor } from '../model/processor.js';
@@ -10,7 +11,6 @@ import { decodeValue, encodeValue } from '../model/topic.js';
 import { consumerName } from '../model/topology.js';
 import { TOPIC_ONLY, type ModuleContext } from './context.js';
 import { PartitionWriter, type Processed } from './partition-writer.js';
-import { allEnded } from './turns.js';
 
 const MAX_KEY_LENGTH = 10_000;
 const MAX_CORRELATION_BYTES = 256;

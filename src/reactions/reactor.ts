@@ -6,6 +6,7 @@ import type { Source } from '../consumer/source.js';
 import { originOf, topicEvent } from '../consumer/topic-event.js';
 import { Publisher } from '../kafka/publisher.js';
 import type { IncomingRecord } from '../kafka/record.js';
+import { allEnded } from '../model/all-ended.js';
 import type { RawEvent } from '../model/events.js';
 import type { Reaction } from '../model/reaction.js';
 import { readEvent } from '../model/read-event.js';
@@ -21,7 +22,7 @@ import { Retries, type Wake } from './retries.js';
 import { runHandler } from './run-handler.js';
 import { startingPoint, type StartingPoint } from './starting-point.js';
 import { fireTimer, fireTimers } from './timers.js';
-import { allEnded, Turns } from './turns.js';
+import { Turns } from './turns.js';
 import { verdict } from './verdict.js';
 
 /** A slow stream holds back no other until this many records have come after it. */
