@@ -2,6 +2,7 @@ import { randomInt } from 'node:crypto';
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InvalidArgumentError, Option, program } from 'commander';
+import { isMongodEmulated } from '../../src/servers/programs/mongod.js';
 import { check } from './check/checks.js';
 import { Site } from './cluster/site.js';
 import { GUARDS } from './guards.js';
@@ -11,6 +12,8 @@ import { FAULT_NAMES, FULL_RUN, type FaultName } from './schedule.js';
 
 /** Every wait has a limit of its own. This one is for whatever they miss. */
 const RUN_LIMIT_MS = 60 * 60_000;
+/** Three emulated members of a replica set have CPU for no more. */
+const SHORT_RATE = isMongodEmulated() ? 4 : 15;
 
 function wholeNumber(text: string): number {
   if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('Expected a whole number.');
@@ -35,7 +38,7 @@ function readPlan(): Plan {
   const without = options.without === undefined ? undefined : GUARDS[options.without];
   const faults = without?.faults ?? options.only ?? (options.short && FAULT_NAMES);
   return faults
-    ? { seed, without, faults, short: true, commands: 300, commandsPerSecond: 15 }
+    ? { seed, without, faults, short: true, commands: 300, commandsPerSecond: SHORT_RATE }
     : { seed, without, faults: FULL_RUN, short: false, commands: 20_000, commandsPerSecond: 35 };
 }
 
