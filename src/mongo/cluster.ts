@@ -1,7 +1,7 @@
 import mongoose, { type Connection, type mongo, type Schema } from 'mongoose';
 import { messageOf } from '../model/errors.js';
 import { once } from '../model/retry.js';
-import { NoPrimaryError } from './failures.js';
+import { existsAlready, NoPrimaryError } from './failures.js';
 import './repairs.js';
 
 /** With no reachable primary, an operation fails after this long. */
@@ -111,11 +111,20 @@ export class Database {
   collection<Stored extends mongo.Document>(name: string, schema?: Schema): () => Promise<mongo.Collection<Stored>> {
     return once(async () => {
       if (schema) {
-        await (await this.native()).createCollection(name);
+        await this.createCollection(name);
         await this.buildIndexes(name, schema);
       }
       return (await this.native()).collection<Stored>(name);
     });
+  }
+
+  /** One that exists keeps whatever options an operator has given it. */
+  async createCollection(name: string): Promise<void> {
+    try {
+      await (await this.native()).createCollection(name);
+    } catch (error) {
+      if (!existsAlready(error)) throw error;
+    }
   }
 
   /** Builds a schema's indexes in one pass over a collection, however long that takes, and with a member away too. */

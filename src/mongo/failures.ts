@@ -2,6 +2,7 @@ import mongoose from 'mongoose';
 
 const { MongoBulkWriteError, MongoError, MongoServerError } = mongoose.mongo;
 
+const NAMESPACE_EXISTS = 48;
 const DUPLICATE_KEY = 11000;
 const TRANSACTION_TOO_LARGE = 388;
 const CHANGE_STREAM_FATAL = 280;
@@ -20,6 +21,10 @@ export class NoPrimaryError extends mongoose.Error {}
  */
 export function wasNeverSent(error: unknown): boolean {
   return error instanceof NoPrimaryError;
+}
+
+export function existsAlready(error: unknown): boolean {
+  return error instanceof MongoServerError && error.code === NAMESPACE_EXISTS;
 }
 
 export function isDuplicateKey(error: unknown): boolean {

@@ -50,8 +50,7 @@ export class RowStore {
   /** Readers never make a collection or an index. */
   async create(): Promise<void> {
     const { rows, marks } = collectionsOf(this.model.name, this.copy.generation);
-    const native = await this.database.native();
-    for (const name of this.model.gathers ? [rows, marks] : [rows]) await native.createCollection(name);
+    for (const name of this.model.gathers ? [rows, marks] : [rows]) await this.database.createCollection(name);
   }
 
   /** Builds the indexes that follow from the lists. That costs less once the rows are there than row by row. */
