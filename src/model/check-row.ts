@@ -1,3 +1,6 @@
+// The global `Buffer` is a getter, which shows in a profile of the walk below.
+import { Buffer } from 'node:buffer';
+
 /** Far below MongoDB's 16 MB, so that a row and the change event that carries it always fit. */
 export const MAX_ROW_BYTES = 4 * 1024 * 1024;
 const MAX_DEPTH = 50;

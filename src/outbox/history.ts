@@ -1,6 +1,6 @@
 import type { mongo } from 'mongoose';
 import { decode, findEncoded } from '../mongo/find-all.js';
-import type { LogDocument } from './log-document.js';
+import { EVENTS_ONLY, type EventsDocument } from './log-document.js';
 import type { Log } from './log.js';
 
 const PAGE_DOCUMENTS = 1000;
@@ -10,10 +10,10 @@ export interface LogPage {
   /** The id of its last document. */
   readonly cursor: mongo.ObjectId;
   /** Its documents, which are decoded so many at a time. */
-  batches(size: number): Iterable<LogDocument[]>;
+  batches(size: number): Iterable<EventsDocument[]>;
 }
 
-function* decodeBatches(page: readonly Uint8Array[], size: number): Generator<LogDocument[]> {
+function* decodeBatches(page: readonly Uint8Array[], size: number): Generator<EventsDocument[]> {
   for (let start = 0; start < page.length; start += size) {
     yield page.slice(start, start + size).map((bytes) => decode(bytes));
   }
@@ -31,9 +31,9 @@ export async function* readHistory(log: Log, after?: mongo.ObjectId): AsyncGener
   // A single batch, which MongoDB keeps below 16 MB.
   const options = { sort: { _id: 1 }, limit: PAGE_DOCUMENTS, batchSize: PAGE_DOCUMENTS, singleBatch: true } as const;
   const read = ($gt?: mongo.ObjectId): Promise<Uint8Array[]> =>
-    findEncoded(documents, { _id: { $gt, $lte: last._id } }, options);
+    findEncoded(documents, { _id: { $gt, $lte: last._id } }, { ...options, projection: EVENTS_ONLY });
   for (let page = await read(after); page.length > 0;) {
-    const cursor = decode<mongo.WithId<LogDocument>>(page.at(-1)!)._id;
+    const cursor = decode<mongo.WithId<EventsDocument>>(page.at(-1)!)._id;
     const ahead = read(cursor);
     ahead.catch(() => undefined);
     yield { size: page.length, cursor, batches: decodeBatches.bind(undefined, page) };

@@ -37,6 +37,14 @@ export interface LogDocument {
   readonly commits: readonly Commit[];
 }
 
+/** What it takes to make a commit's events, and a document's. */
+type EventsCommit = Omit<Commit, 'key' | 'commandId' | 'fingerprint'>;
+export type EventsDocument = Omit<LogDocument, 'last' | 'slot' | 'commits'> & {
+  readonly commits: readonly EventsCommit[];
+};
+/** The projection that reads an `EventsDocument`. */
+export const EVENTS_ONLY = { last: 0, slot: 0, 'commits.key': 0, 'commits.commandId': 0, 'commits.fingerprint': 0 };
+
 /** A document takes no further commit once it holds a commit's worth of events. */
 export const MAX_DOCUMENT_EVENTS = 2 * MAX_COMMIT_EVENTS;
 
@@ -61,7 +69,7 @@ export const logSchema = new mongoose.Schema({
 /** An event whose `data` is still JSON text. */
 export type LoggedEvent = Omit<RawEvent, 'data'> & { readonly data: string };
 
-export function eventsOfCommit(stream: string, epoch: number, first: number, commit: Commit): LoggedEvent[] {
+export function eventsOfCommit(stream: string, epoch: number, first: number, commit: EventsCommit): LoggedEvent[] {
   const { aggregate, streamId } = splitStreamName(stream);
   const { actor, correlationId, causationId, traceparent } = commit;
   const time = commit.time.toISOString();
@@ -86,7 +94,7 @@ export function eventsOfCommit(stream: string, epoch: number, first: number, com
   });
 }
 
-export function loggedEventsOf({ format, stream, epoch, first, commits }: LogDocument): LoggedEvent[] {
+export function loggedEventsOf({ format, stream, epoch, first, commits }: EventsDocument): LoggedEvent[] {
   checkFormat(stream, format);
   const events: LoggedEvent[] = [];
   for (const commit of commits) events.push(...eventsOfCommit(stream, epoch, first + events.length, commit));
@@ -98,6 +106,6 @@ export function parseLogged(event: LoggedEvent): RawEvent {
   return Object.assign(event, { data: JSON.parse(event.data) as unknown });
 }
 
-export function eventsOf(document: LogDocument): RawEvent[] {
+export function eventsOf(document: EventsDocument): RawEvent[] {
   return loggedEventsOf(document).map(parseLogged);
 }

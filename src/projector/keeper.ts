@@ -5,9 +5,10 @@ import type { Control, Copy } from '../rows/copy.js';
 import { runCopy, type Builder, type ProjectorContext } from './builder.js';
 import { deploy } from './control.js';
 import { removeRetired } from './retire.js';
-import { switchOver } from './switch-over.js';
+import { isNextReady, switchOver } from './switch-over.js';
 
 const TEND_MS = 250;
+const READY_POLL_MS = 25;
 
 /** Runs `look` now, whenever the projection's control changes, and after the time that it returns. */
 async function onControl(
@@ -60,9 +61,11 @@ export function keepProjection(parent: ProjectorContext, builder: Builder, signa
   const context = { ...parent, logger: parent.logger.child({ projection: name }) };
   const tend = (scope: AbortSignal): Promise<void> =>
     onControl(context, name, scope, async (control) => {
-      if (control.next?.version === version) await switchOver(context.board, name, control, scope);
+      const isBuilding = control.next?.version === version;
+      if (isBuilding) await switchOver(context.board, name, control, scope);
       await removeRetired(context, name, control);
-      return control.next?.version === version || control.retired.length > 0 ? TEND_MS : Infinity;
+      if (isBuilding && !isNextReady(context.board, name, control)) return READY_POLL_MS;
+      return isBuilding || control.retired.length > 0 ? TEND_MS : Infinity;
     });
 
   return keepRunning(context.logger, signal, async () => {

@@ -15,6 +15,11 @@ const FREEZE_MARGIN_MS = 1000;
 /** The next copy is ready once it lags by less than this. */
 const READY_LAG_MS = 1500;
 
+/** Whether the next copy is close enough to now for a switch. It costs no read. */
+export function isNextReady(board: BoardStore, name: string, { next }: Control): boolean {
+  return Date.now() - (board.view.progress(copyName(name, next!.generation)).asOf ?? 0) <= READY_LAG_MS;
+}
+
 /** A stream that the next copy has parked and the live one has not. Switching would take its row back, so it waits. */
 export async function blockingStream(board: BoardStore, name: string, control: Control): Promise<string | undefined> {
   if (!control.next) return undefined;
@@ -40,7 +45,7 @@ export async function switchOver(
   const { generation } = control.next!;
   const next = copyName(name, generation);
   const asOf = (): number => board.view.progress(next).asOf ?? 0;
-  if (Date.now() - asOf() > READY_LAG_MS || (await blockingStream(board, name, control))) return;
+  if (!isNextReady(board, name, control) || (await blockingStream(board, name, control))) return;
 
   const change = (edit: (control: Control) => Omit<Control, 'sequence'>): Promise<Control> =>
     board.changeControl(name, (now) => (now!.next?.generation === generation ? edit(now!) : now!));
