@@ -2,8 +2,9 @@ import { setMaxListeners } from 'node:events';
 import { runRelay } from '../outbox/relay.js';
 import { runCaptureRelay } from '../postgres/capture-relay.js';
 import { aggregateOf } from '../postgres/source.js';
+import type { Builder } from '../projector/builder.js';
 import { keepProjection } from '../projector/keeper.js';
-import { runReconciler } from '../projector/reconciler.js';
+import { createReconciler } from '../projector/reconciler.js';
 import type { Feed } from '../rows/feed.js';
 import type { Engine } from './engine.js';
 import { readModuleSettings } from './module-settings.js';
@@ -45,17 +46,24 @@ const relay: Work = (engine, signal) =>
     signal,
   );
 
+/** Work on a projection of tables waits until PostgreSQL has an address. */
+function forEachBuilder(
+  { builders, postgres }: Engine,
+  signal: AbortSignal,
+  work: (builder: Builder) => Promise<void>,
+): Promise<void>[] {
+  return builders.map((builder) =>
+    postgres.builders.includes(builder) ? postgres.whenAddressed(signal, () => work(builder)) : work(builder),
+  );
+}
+
 const projector: Work = (engine, signal) => [
-  ...engine.builders.map((builder) => {
-    const keep = (): Promise<void> => keepProjection(engine, builder, signal);
-    return engine.postgres.builders.includes(builder) ? engine.postgres.whenAddressed(signal, keep) : keep();
-  }),
+  ...forEachBuilder(engine, signal, (builder) => keepProjection(engine, builder, signal)),
   ...announcersOf(engine, signal),
 ];
 
-const reconciler: Work = (engine, signal) => [
-  runReconciler(engine, engine.builders, engine.settings.reconciler, signal),
-];
+const reconciler: Work = (engine, signal) =>
+  forEachBuilder(engine, signal, createReconciler(engine, engine.settings.reconciler, signal));
 
 export interface Workers {
   /** Resolves once the board has been read and the reactions' starting points are stored. */

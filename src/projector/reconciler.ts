@@ -56,13 +56,15 @@ async function runPass(
   await held.save({ pass: null, finishedAt: new Date() });
 }
 
-/** Checks every projection against the truth, over and over. A pass goes on where it stopped, in whichever process. */
-export async function runReconciler(
+/**
+ * Gives what checks a projection against the truth, over and over, on one budget for all that it is called with.
+ * A pass goes on where it stopped, in whichever process.
+ */
+export function createReconciler(
   context: ProjectorContext,
-  builders: readonly Builder[],
   { share, restMs }: ReconcilerSettings,
   signal: AbortSignal,
-): Promise<void> {
+): (builder: Builder) => Promise<void> {
   const { board, logger } = context;
   const budget = new Budget(share);
   const reconcile = async (builder: Builder): Promise<void> => {
@@ -79,5 +81,5 @@ export async function runReconciler(
     }
     await pause(restMs, signal);
   };
-  await Promise.all(builders.map((builder) => keepRunning(logger, signal, () => reconcile(builder))));
+  return (builder) => keepRunning(logger, signal, () => reconcile(builder));
 }

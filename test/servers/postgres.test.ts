@@ -271,7 +271,7 @@ test('start with no POSTGRES_URL names the setting and --modules', async () => {
   expect(stderr).toMatch(/POSTGRES_URL: .* banking .* --modules/);
 });
 
-test('dev serves the other modules when PostgreSQL does not start, and Alice when it does', async () => {
+test('dev serves the other modules when PostgreSQL does not start, Alice when it does, and waits for it quietly', async () => {
   const env = { ...settingsFor('dev'), KAFKA_CONNECT_URL: servers.settings.KAFKA_CONNECT_URL };
   const folder = join(project, '.tidemark/servers/postgres');
   cleanUps.push(() => removeNamespace(env));
@@ -290,8 +290,18 @@ test('dev serves the other modules when PostgreSQL does not start, and Alice whe
 
   await rm(folder, { recursive: true });
   cleanUps.push(async () => rm(await realpath(join(folder, 'data')), { recursive: true }));
-  const client = await clientOf(spawn(['dev'], env), env.JWT_SECRET);
-  cleanUps.push(() => spawn(['connector', 'remove'], env));
+  const first = spawn(['dev'], env);
+  const client = await clientOf(first, env.JWT_SECRET);
   const alice = { bankUser: { name: 'Alice' } };
   await eventually(async () => expect(await client.data('{ bankUser(id: "u123") { name } }')).toEqual(alice), 200_000);
+  first.kill();
+  await first;
+
+  // Now there are rows to reconcile before PostgreSQL is up.
+  const again = spawn(['dev'], { ...env, RECONCILE_REST_MS: '10' });
+  cleanUps.push(() => spawn(['connector', 'remove'], env));
+  said = '';
+  for (const output of [again.stdout, again.stderr]) output.on('data', (data) => (said += data));
+  await eventually(() => expect(said).toMatch(/PostgreSQL is ready for banking/), 200_000);
+  expect(said).not.toMatch(/PostgreSQL has not started/);
 }, 600_000);
