@@ -29,9 +29,15 @@ export async function* readHistory(log: Log, after?: mongo.ObjectId): AsyncGener
   const last = await documents.findOne({}, { sort: { _id: -1 }, projection: { _id: 1 } });
   if (!last) return;
   // A single batch, which MongoDB keeps below 16 MB.
-  const options = { sort: { _id: 1 }, limit: PAGE_DOCUMENTS, batchSize: PAGE_DOCUMENTS, singleBatch: true } as const;
+  const options = {
+    projection: EVENTS_ONLY,
+    sort: { _id: 1 },
+    limit: PAGE_DOCUMENTS,
+    batchSize: PAGE_DOCUMENTS,
+    singleBatch: true,
+  } as const;
   const read = ($gt?: mongo.ObjectId): Promise<Uint8Array[]> =>
-    findEncoded(documents, { _id: { $gt, $lte: last._id } }, { ...options, projection: EVENTS_ONLY });
+    findEncoded(documents, { _id: { $gt, $lte: last._id } }, options);
   for (let page = await read(after); page.length > 0;) {
     const cursor = decode<mongo.WithId<EventsDocument>>(page.at(-1)!)._id;
     const ahead = read(cursor);
