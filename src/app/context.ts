@@ -33,10 +33,10 @@ export class RequestContext implements Context, SendContext, OperationContext {
     rows: LiveRows,
     { commands, requester, checkBacklog }: Pick<Engine, 'commands' | 'requester' | 'checkBacklog'>,
     readonly actor: Actor,
-    { after, wait, idempotencyKey, tokens = false, traceparent }: RequestOptions,
+    { caller = '', after, wait, idempotencyKey, tokens = false, traceparent }: RequestOptions,
   ) {
     if (idempotencyKey != null && typeof idempotencyKey !== 'string') throw badInput('Idempotency-Key', ID_RULE);
-    this.read = new Reader(rows, actor, parseDemands(after, wait));
+    this.read = new Reader(rows, actor, parseDemands(caller, after, wait));
     this.commands = commands;
     this.ask = requester.ask;
     this.checkBacklog = checkBacklog;

@@ -118,7 +118,7 @@ export function addGauges(engine: Engine, rows: LiveRows, admission: Admission):
   single('dead_letters', 'Parked streams, parked timers and unusable records.', () => countDeadLetters(engine));
   single('subscriptions', 'Open subscriptions.', () => admission.subscriptions);
   single('requests_under_way', 'Operations that have been taken on and not yet answered.', () => admission.requests);
-  single('waiting_reads', 'Reads that wait for a write to be applied.', () => rows.waiting);
+  single('waiting_reads', 'Reads that wait for a write to be applied.', () => rows.waits.places.used);
 
   new Counter({
     name: 'tidemark_producer_failures_total',

@@ -67,7 +67,7 @@ export async function startRuntime({ development = false, ...options }: AppOptio
     settings.readsOnSecondaries,
   );
   const limits = development ? { ...settings.admission, perCaller: 0 } : settings.admission;
-  const admission = new Admission(limits, () => rows.waiting);
+  const admission = new Admission(limits, () => rows.waits.places.used);
   const gateways = serves ? createGateways(engine, rows, door, admission) : [];
   const pages = servePages(
     serves
@@ -91,7 +91,8 @@ export async function startRuntime({ development = false, ...options }: AppOptio
     closeSockets: () => gateways.forEach((gateway) => gateway.closeSockets()),
     stop: once(async () => {
       runtime.closeSockets();
-      for (const deadline = Date.now() + DRAIN_MS; admission.requests > 0 && Date.now() < deadline;) await pause(20);
+      for (const deadline = performance.now() + DRAIN_MS; admission.requests > 0 && performance.now() < deadline;)
+        await pause(20);
       await Promise.all(gateways.map((gateway) => gateway.stop()));
       await workers.stop();
       await engine.close();

@@ -19,11 +19,6 @@ export interface AdmissionLimits {
   readonly subscriptions: number;
 }
 
-/** A caller with no token goes by their address. */
-export function callerKey({ actor, request }: { actor: Actor; request: IncomingMessage }): string {
-  return actor.sub === null ? `at ${request.socket.remoteAddress}` : `sub ${actor.sub}`;
-}
-
 /** Decides which operations a process takes on. Turning one away costs far less than running it. */
 export class Admission {
   requests = 0;
@@ -39,6 +34,11 @@ export class Admission {
     /** How many of the operations under way are only waiting, which takes no CPU. */
     private readonly waiting: () => number = () => 0,
   ) {}
+
+  /** Whose share of each limit a request takes. A caller with no token goes by their address. */
+  callerOf({ actor, request }: { actor: Actor; request: IncomingMessage }): string {
+    return actor.sub === null ? `at ${request.socket.remoteAddress}` : `sub ${actor.sub}`;
+  }
 
   /** Throws `THROTTLED`, or returns the function to call when the operation has been answered. */
   admit(caller: string, bytes: number): () => void {

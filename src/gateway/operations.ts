@@ -17,7 +17,7 @@ import {
 } from 'graphql';
 import { anonymous, type Actor } from '../model/actor.js';
 import { startTrace } from '../model/tracing.js';
-import { callerKey, type Admission } from './admission.js';
+import type { Admission } from './admission.js';
 import { createApollo } from './apollo.js';
 import { Executor, type Operation } from './executor.js';
 import { formatError, type ErrorPolicy } from './format-error.js';
@@ -26,6 +26,8 @@ import { Repeats, type ValidRequest } from './repeats.js';
 
 /** What a request gives beside its operation: in headers, or in its `extensions`. */
 export interface RequestOptions {
+  /** Whose share of each limit the request takes. */
+  readonly caller?: string;
   readonly after?: unknown;
   readonly wait?: unknown;
   readonly idempotencyKey?: unknown;
@@ -69,8 +71,13 @@ function located(error: unknown): GraphQLError {
   return new GraphQLError((error as Error).message, { originalError: error as Error });
 }
 
-function optionsOf({ http, extensions }: ValidRequest['request'], traceparent: string | undefined): RequestOptions {
+function optionsOf(
+  { http, extensions }: ValidRequest['request'],
+  caller: string,
+  traceparent: string | undefined,
+): RequestOptions {
   return {
+    caller,
     after: ([] as unknown[]).concat(http?.headers.get('tidemark-after') ?? [], extensions?.after ?? []),
     wait: http?.headers.get('tidemark-wait') ?? extensions?.wait,
     idempotencyKey: http?.headers.get('idempotency-key') ?? extensions?.idempotencyKey,
@@ -109,7 +116,8 @@ export class Operations {
 
   /** Throws `THROTTLED`, or returns the function to call when the operation has been answered. */
   admit(transport: Transport, bytes: number): () => void {
-    return this.options.admission.admit(callerKey(transport), bytes);
+    const { admission } = this.options;
+    return admission.admit(admission.callerOf(transport), bytes);
   }
 
   runHttp(request: HTTPGraphQLRequest, transport: Transport): Promise<HTTPGraphQLResponse> {
@@ -179,12 +187,16 @@ export class Operations {
     { document, operation: node, request, context: given }: ValidRequest,
     traceparent: string | undefined,
   ): Promise<ExecutionResult> {
-    const { schema, extendContext } = this.options;
+    const { schema, extendContext, admission } = this.options;
     const transport = given as SocketTransport;
     const operation = { document, operation: node, variables: request.variables ?? {} };
     this.executor.checkCost(operation);
     const extra = extendContext && (await extendContext({ actor: transport.actor, request: transport.request }));
-    const context = this.createContext(transport.actor, optionsOf(request, traceparent), extra);
+    const context = this.createContext(
+      transport.actor,
+      optionsOf(request, admission.callerOf(transport), traceparent),
+      extra,
+    );
     const result = await (node.operation === OperationTypeNode.SUBSCRIPTION
       ? this.subscribe(operation, context, transport, extra)
       : this.executor.execute(operation, context));
@@ -207,7 +219,7 @@ export class Operations {
     }
     const { document, variables: variableValues } = operation;
     const operationName = operation.operation.name?.value;
-    const release = admission.subscribe(callerKey(transport));
+    const release = admission.subscribe(admission.callerOf(transport));
     const source = await createSourceEventStream({
       schema,
       document,

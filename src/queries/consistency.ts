@@ -3,23 +3,24 @@ import { streamName } from '../model/names.js';
 import type { AnyReadModel } from '../model/read-model.js';
 import { decodeToken, encodeToken, notAToken, type Token } from '../model/token.js';
 import type { LiveRows } from './live-rows.js';
+import { MAX_WAITING_READS } from './token-waits.js';
 import { isLongPassed, waitForToken } from './wait-for-token.js';
 
 export const DEFAULT_WAIT_MS = 5000;
 export const MAX_WAIT_MS = 30_000;
 export const MAX_TOKENS = 100;
-/** Well below the bound on all requests, so that reads which wait out an outage leave room for commands. */
-export const MAX_WAITING_READS = 2000;
 
 /** What a request asks of its reads. */
 export interface Demands {
+  /** Whose share of the waiting reads it takes. */
+  readonly caller: string;
   readonly after: readonly Token[];
   /** If the caller sets its own budget, running out of it is no error. */
   readonly waitMs: number | undefined;
 }
 
 /** Reads `Tidemark-After` and `Tidemark-Wait`, each as a header's text or as a value from `extensions`. */
-export function parseDemands(after: unknown, wait: unknown): Demands {
+export function parseDemands(caller: string, after: unknown, wait: unknown): Demands {
   const texts = after == null ? [] : [after].flat();
   if (!texts.every((text) => typeof text === 'string')) throw notAToken();
   const tokens = texts.flatMap((text) => text.split(/[\s,]+/)).filter(Boolean);
@@ -30,7 +31,7 @@ export function parseDemands(after: unknown, wait: unknown): Demands {
   if (waitMs !== undefined && !(typeof waitMs === 'number' && waitMs >= 0 && waitMs <= MAX_WAIT_MS)) {
     throw badInput('Tidemark-Wait', `expected milliseconds, from 0 to ${MAX_WAIT_MS}`);
   }
-  return { after: tokens.map(decodeToken), waitMs };
+  return { caller, after: tokens.map(decodeToken), waitMs };
 }
 
 export function staleRead(model: AnyReadModel): TidemarkError {
@@ -88,16 +89,15 @@ export class Consistency {
 
   private async wait(model: AnyReadModel): Promise<Standing> {
     const { rows } = this;
-    const { after, waitMs } = this.demands;
-    const hasRoom = rows.waiting < MAX_WAITING_READS;
+    const { caller, after, waitMs } = this.demands;
+    const hasRoom = rows.waits.places.take(caller);
     const deadline = (): number => (hasRoom ? (this.deadline ??= Date.now() + (waitMs ?? DEFAULT_WAIT_MS)) : 0);
     const reached = async (tokens: readonly Token[]): Promise<boolean> => {
       const concerned = tokens.filter(({ aggregate }) => rows.follows(model).includes(aggregate));
       return (await Promise.all(concerned.map((token) => waitForToken(rows, model, token, deadline())))).every(Boolean);
     };
-    rows.waiting++;
     const [presented, own] = await Promise.all([reached(after), reached(this.own.map(decodeToken))]).finally(
-      () => rows.waiting--,
+      () => hasRoom && rows.waits.places.giveBack(caller),
     );
     if (presented && own) return 'caught-up';
     this.ranOut = true;
@@ -105,7 +105,7 @@ export class Consistency {
     if (waitMs === undefined && !this.hasWritten) {
       this.staleRead ??= hasRoom
         ? staleRead(model)
-        : throttled(`The limit is ${MAX_WAITING_READS} reads that wait for a write.`);
+        : throttled(`The limit is ${MAX_WAITING_READS} reads that wait for a write, of which each caller has a share.`);
     }
     return own ? 'behind' : 'behind-own-write';
   }

@@ -9,6 +9,7 @@ import type { MarkDocument, RowDocument } from '../rows/documents.js';
 import type { Feed } from '../rows/feed.js';
 import { readPage, type PageQuery } from '../rows/page.js';
 import { RowStore } from '../rows/row-store.js';
+import { TokenWaits } from './token-waits.js';
 
 type Load<Stored> = (ids: readonly string[]) => Promise<ReadonlyMap<string, Stored>>;
 
@@ -32,8 +33,7 @@ function shared<Stored>(read: Load<Stored>): Load<Stored> {
 
 /** All that the read side can reach: the live copies of the running modules' projections, and nothing of the log. */
 export class LiveRows {
-  /** Reads that are waiting for tokens. */
-  waiting = 0;
+  readonly waits: TokenWaits;
   private readonly copies = new Map<string, LiveCopy>();
   private readonly byName: ReadonlyMap<string, AnyReadModel>;
   private readonly secondaries: SecondaryReads | undefined;
@@ -43,6 +43,7 @@ export class LiveRows {
     readonly models: readonly AnyReadModel[],
     onSecondaries = false,
   ) {
+    this.waits = new TokenWaits(this);
     this.byName = new Map(models.map((model) => [model.name, model]));
     this.secondaries = onSecondaries ? new SecondaryReads(feed.board.database, () => feed.time) : undefined;
   }

@@ -192,15 +192,15 @@ test('a read past the limit on waiting reads does not wait, while other reads ar
   const after = encodeToken({ ...decodeToken(token), version: 1000 });
   const payload = { query: COUNTER, variables: { id: 'awaited' }, extensions: { after } };
   // Real waits run out, which on a slow machine happens before 2,000 of them have begun.
-  rows.waiting += 2000;
+  rows.waits.places.take('others', 2000);
   try {
     await expectThrottled(app, payload, '2000 reads that wait');
     expect(codesOf(await app.request(COUNTER, { id: 'awaited' }))).toEqual([]);
   } finally {
-    rows.waiting -= 2000;
+    rows.waits.places.giveBack('others', 2000);
   }
   const waited = await ask('HTTP', { ...payload, extensions: { after, wait: 10 } });
-  expect([codesOf(waited), waited.extensions.freshness.caughtUp, rows.waiting]).toEqual([[], false, 0]);
+  expect([codesOf(waited), waited.extensions.freshness.caughtUp, rows.waits.places.used]).toEqual([[], false, 0]);
 });
 
 test('commands are shed while the outbox is too full, and taken again once a relay has drained it', async () => {

@@ -25,11 +25,15 @@ test.each(['', '2:1:1:1:order:a', '1:1:x:1:order:a', '1:1:1:1:order: '])('%j is 
 
 test('a request presents up to 100 tokens, as a list or with commas', () => {
   const text = encodeToken(token);
-  expect(parseDemands([`${text}, ${text}`, text], '0')).toEqual({ after: [token, token, token], waitMs: 0 });
-  expect(() => parseDemands(Array(101).fill(text), undefined)).toThrow(
+  expect(parseDemands('ann', [`${text}, ${text}`, text], '0')).toEqual({
+    caller: 'ann',
+    after: [token, token, token],
+    waitMs: 0,
+  });
+  expect(() => parseDemands('ann', Array(101).fill(text), undefined)).toThrow(
     'The limit is 100 tokens a request; this one has 101.',
   );
-  expect(() => parseDemands([{}], undefined)).toThrow("expected receipts' tokens");
+  expect(() => parseDemands('ann', [{}], undefined)).toThrow("expected receipts' tokens");
 });
 
 test('a revision sorts higher after every change, whatever the clock does', () => {
