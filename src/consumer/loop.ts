@@ -90,10 +90,10 @@ export class Consumer<Item> {
       for (
         ;
         !signal.aborted;
-        await this.wakeup.sleep(underWay.hasRoom() ? this.dueAt - Date.now() : Infinity, signal)
+        await this.wakeup.sleep(underWay.hasRoom() ? this.dueAt - performance.now() : Infinity, signal)
       ) {
-        if (underWay.hasRoom() && Date.now() >= this.dueAt) {
-          this.dueAt = Date.now() + DUE_POLL_MS;
+        if (underWay.hasRoom() && performance.now() >= this.dueAt) {
+          this.dueAt = performance.now() + DUE_POLL_MS;
           const due = await this.due.claim();
           if (due.length > 0) underWay.add(due.length, this.handleDue(due, signal), () => this.lookForDueWork());
         }
@@ -110,15 +110,15 @@ export class Consumer<Item> {
   }
 
   private async tend(member: Member, starts: readonly Start[], signal: AbortSignal): Promise<void> {
-    let checked = Date.now();
+    let checked = performance.now();
     for (await pause(COMMIT_MS, signal); !signal.aborted; await pause(COMMIT_MS, signal)) {
       // A commit fails during a rebalance. That only causes repeats, and a member that is lost says so by itself.
       await member.commit().catch((error: unknown) => this.options.logger.debug({ err: error }, 'Could not commit'));
       const restarted = starts.find(({ topic, series }) => series < this.options.seriesOf(topic));
       if (restarted) throw new Error(`The offsets of the topic ${restarted.topic} have started again.`);
-      if (Date.now() - checked < CHECK_OFFSETS_MS) continue;
+      if (performance.now() - checked < CHECK_OFFSETS_MS) continue;
       await member.checkOffsets();
-      checked = Date.now();
+      checked = performance.now();
     }
   }
 

@@ -53,7 +53,7 @@ export class Member {
   private queue: Fetched[] = [];
   private failure: Error | undefined;
   private leaving = false;
-  private activeAt = Date.now();
+  private activeAt = performance.now();
   private roomMade: (() => void) | undefined;
 
   constructor(
@@ -76,7 +76,7 @@ export class Member {
     });
     const { CRASH, END_BATCH_PROCESS, FETCH, GROUP_JOIN } = this.consumer.events;
     this.consumer.on(CRASH, ({ payload }) => this.fail(payload.error));
-    this.consumer.on(FETCH, () => (this.activeAt = Date.now()));
+    this.consumer.on(FETCH, () => (this.activeAt = performance.now()));
     this.consumer.on(GROUP_JOIN, ({ payload }) => {
       this.joining = this.assign(payload.memberAssignment).catch((error: Error) => this.fail(error));
     });
@@ -103,7 +103,7 @@ export class Member {
   /** What has been fetched so far, in order within each partition. Call `finish` once all of it is handled. */
   take(): { records: IncomingRecord[]; finish: () => void; isEmpty: boolean } {
     if (this.failure) throw this.failure;
-    if (Date.now() - this.activeAt > STUCK_MS) throw new Error(`The group ${this.group} makes no progress.`);
+    if (performance.now() - this.activeAt > STUCK_MS) throw new Error(`The group ${this.group} makes no progress.`);
     const taken: Fetched[] = [];
     for (let count = 0; this.queue.length > 0 && count < MAX_BATCH_RECORDS; count += taken.at(-1)!.records.length) {
       taken.push(this.queue.shift()!);
@@ -120,7 +120,7 @@ export class Member {
 
   /** This member's partitions; none while it is out of touch with Kafka. */
   positions(): readonly Position[] {
-    return Date.now() - this.activeAt < FETCH_WAIT_MS * 2.5 ? this.assigned : [];
+    return performance.now() - this.activeAt < FETCH_WAIT_MS * 2.5 ? this.assigned : [];
   }
 
   async commit(): Promise<void> {
@@ -226,7 +226,7 @@ export class Member {
       this.roomMade = () => room.abort();
       await pause(HEARTBEAT_MS, room.signal);
       await payload.heartbeat();
-      this.activeAt = Date.now();
+      this.activeAt = performance.now();
     }
   }
 

@@ -16,11 +16,11 @@ const HEALTHY_AFTER_MS = 10_000;
 /** Runs `work` again whenever it ends or fails, until the signal aborts. This is how every role outlives an outage. */
 export async function keepRunning(logger: Logger, signal: AbortSignal, work: () => Promise<void>): Promise<void> {
   for (let failures = 0; !signal.aborted; failures++) {
-    const started = Date.now();
+    const started = performance.now();
     try {
       await work();
     } catch (error) {
-      if (Date.now() - started > HEALTHY_AFTER_MS) failures = 0;
+      if (performance.now() - started > HEALTHY_AFTER_MS) failures = 0;
       // Logged at the 1st, 2nd, 4th, 8th… failure, so that a long outage does not flood the log.
       if (!signal.aborted && (failures & (failures + 1)) === 0) logger.warn({ err: error }, 'Failed; trying again');
     }

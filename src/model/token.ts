@@ -16,6 +16,11 @@ export function encodeToken({ epoch, aggregate, streamId, version, at }: Token):
   return Buffer.from(`${FORMAT}:${epoch}:${version}:${at}:${aggregate}:${streamId}`).toString('base64url');
 }
 
+/** The token of a write that has just been acknowledged. */
+export function issueToken(write: Omit<Token, 'at'>): string {
+  return encodeToken({ ...write, at: Date.now() });
+}
+
 const TOKEN = new RegExp(`^${FORMAT}:(\\d{1,9}):(\\d{1,15}):(\\d{1,15}):([^:]+):(.+)$`, 's');
 
 export function notAToken(): TidemarkError {

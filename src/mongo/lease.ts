@@ -46,15 +46,15 @@ export class Lease<State extends object> {
     const state = await this.acquire(leases, mine.holder);
     if (!state) return false;
 
-    let renewed = Date.now();
+    let renewed = performance.now();
     const save = async (fields: Partial<State>): Promise<void> => {
-      renewed = Date.now();
+      renewed = performance.now();
       const { matchedCount } = await leases.updateOne(mine, { $set: fields, $currentDate: { renewedAt: true } });
       if (matchedCount === 0) throw new Error(`The lease "${this.name}" has passed to another process.`);
     };
     const renew = async (scope: AbortSignal): Promise<void> => {
       for (await pause(RENEW_MS, scope); !scope.aborted; await pause(RENEW_MS / 3, scope)) {
-        if (Date.now() - renewed >= RENEW_MS) await save({});
+        if (performance.now() - renewed >= RENEW_MS) await save({});
       }
     };
     try {

@@ -67,7 +67,7 @@ export class Commands {
       const request = prepare(command, options);
       const stream = streamName(command.aggregate.name, request.streamId);
       const writer = this.writers.get(stream) ?? this.startWriter(command.aggregate, stream);
-      writer.add({ since: Date.now(), resolve, reject, ...request });
+      writer.add({ since: performance.now(), resolve, reject, ...request });
     });
   }
 

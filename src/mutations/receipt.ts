@@ -2,7 +2,7 @@ import { TidemarkError } from '../model/errors.js';
 import type { Event } from '../model/events.js';
 import { streamName } from '../model/names.js';
 import { readEvent } from '../model/read-event.js';
-import { encodeToken } from '../model/token.js';
+import { issueToken } from '../model/token.js';
 import { eventsOfCommit, parseLogged } from '../outbox/log-document.js';
 import type { StoredCommit } from '../outbox/log.js';
 import type { CommandRequest } from './request.js';
@@ -40,6 +40,6 @@ export function answer(request: CommandRequest, stored: StoredCommit, replayed: 
   }
   if (commit.refusal) throw new TidemarkError(commit.refusal.code, commit.refusal.message, commit.refusal.facts);
   const version = first + commit.events.length - 1;
-  const token = encodeToken({ epoch, aggregate: request.command.aggregate.name, streamId, version, at: Date.now() });
+  const token = issueToken({ epoch, aggregate: request.command.aggregate.name, streamId, version });
   return { receipt: { commandId, streamId, version, token, replayed }, events: events ?? eventsFor(request, stored) };
 }

@@ -41,11 +41,11 @@ export class RightOfWay {
 
   /** Counts a turn, and says whether it is time to look for a claim. */
   isDue(stream: string, hasLost: boolean): boolean {
-    const entry = this.recent.get(stream) ?? { turns: 0, lookedAt: 0 };
+    const entry = this.recent.get(stream) ?? { turns: 0, lookedAt: -Infinity };
     this.recent.set(stream, entry);
     entry.turns += hasLost ? HOT_TURNS : 1;
-    if (entry.turns < HOT_TURNS || Date.now() - entry.lookedAt < LOOK_EVERY_MS) return false;
-    entry.lookedAt = Date.now();
+    if (entry.turns < HOT_TURNS || performance.now() - entry.lookedAt < LOOK_EVERY_MS) return false;
+    entry.lookedAt = performance.now();
     return true;
   }
 
@@ -54,7 +54,7 @@ export class RightOfWay {
     const claims = await this.claims();
     const claim = await claims.findOne({ _id, holder: { $ne: this.holder } });
     if (!claim) return;
-    for (let polls = 0, deadline = Date.now() + LONGEST_WAIT_MS; Date.now() < deadline; polls++) {
+    for (let polls = 0, deadline = performance.now() + LONGEST_WAIT_MS; performance.now() < deadline; polls++) {
       await pause(backoff(polls, 10, 200));
       if (!(await claims.findOne(claim))) return;
     }

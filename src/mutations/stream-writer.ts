@@ -156,7 +156,7 @@ export class StreamWriter {
   private async askForTurn(setbacks: number): Promise<void> {
     this.hasClaimed = true;
     await this.rightOfWay.claim(this.stream).catch(() => undefined);
-    const late = [...this.waiting.keys()].filter(({ since }) => Date.now() - since > CONTENTION_LIMIT_MS);
+    const late = [...this.waiting.keys()].filter(({ since }) => performance.now() - since > CONTENTION_LIMIT_MS);
     this.fail(late, new TidemarkError('UNAVAILABLE', 'Other writers keep this stream too busy. Try again.'));
     await pause(backoff(setbacks - 3, 1, 10));
   }

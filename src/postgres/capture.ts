@@ -120,13 +120,13 @@ export class Capture {
     if (await client?.config()) await client!.remove();
     const drop = `SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots
       WHERE slot_name = $1 AND database = current_database()`;
-    for (const deadline = Date.now() + SLOT_RELEASE_MS; ; await pause(100)) {
+    for (const deadline = performance.now() + SLOT_RELEASE_MS; ; await pause(100)) {
       try {
         await this.database.query(drop, [this.name]);
         break;
       } catch (error) {
         if (sqlStateOf(error) !== SLOT_IN_USE) throw error;
-        if (Date.now() < deadline) continue;
+        if (performance.now() < deadline) continue;
         throw new SetupError(`The slot ${this.name} is in use. Delete its connector, or set KAFKA_CONNECT_URL.`);
       }
     }

@@ -43,7 +43,7 @@ export class ConnectClient {
   /** Returns once its task has gone. */
   async stop(): Promise<void> {
     await this.call('PUT', '/stop');
-    for (const deadline = Date.now() + STOP_MS; Date.now() < deadline; await pause(POLL_MS)) {
+    for (const deadline = performance.now() + STOP_MS; performance.now() < deadline; await pause(POLL_MS)) {
       const status = await this.status();
       if (status?.connector.state === 'STOPPED' && status.tasks.length === 0) return;
     }

@@ -1,7 +1,7 @@
 import type { Clock } from '../model/clock.js';
 import { badInput, rejected, TidemarkError } from '../model/errors.js';
 import { backoff, once, pause } from '../model/retry.js';
-import { encodeToken } from '../model/token.js';
+import { issueToken } from '../model/token.js';
 import { prepare, type CommandRequest, type SendOptions } from '../mutations/request.js';
 import type { Capture } from './capture.js';
 import { COMMAND_TABLES, extendStream, findCommand, storeCommand, type StoredCommand } from './command-store.js';
@@ -51,7 +51,7 @@ export class SqlCommands {
       throw new TidemarkError('COMMAND_ID_REUSED', message, { field: 'commandId' });
     }
     const { version, result } = stored;
-    const token = encodeToken({ epoch: EPOCH, aggregate: command.aggregate.name, streamId, version, at: Date.now() });
+    const token = issueToken({ epoch: EPOCH, aggregate: command.aggregate.name, streamId, version });
     const receipt = { commandId, streamId, version, token, replayed };
     return { receipt, result: result === null ? undefined : JSON.parse(result) };
   }

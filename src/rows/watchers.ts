@@ -52,7 +52,7 @@ export class Watchers {
     return [...this.wantedAt.keys()];
   }
 
-  forgetUnwatched(now = Date.now()): void {
+  forgetUnwatched(now = performance.now()): void {
     for (const [collection, at] of this.wantedAt) {
       if (now - at < FOLLOWED_FOR_MS) continue;
       if (this.byCollection.get(collection)?.channels.size) this.wantedAt.set(collection, now);
@@ -90,7 +90,7 @@ export class Watchers {
 
   private want(collection: string): void {
     const isNew = !this.wantedAt.has(collection);
-    this.wantedAt.set(collection, Date.now());
+    this.wantedAt.set(collection, performance.now());
     if (isNew) this.onFollowedChange();
   }
 

@@ -2,11 +2,11 @@ import { pause } from '../model/retry.js';
 
 /** Runs `check` until it no longer throws, and gives its result. After `timeoutMs` it throws the last failure. */
 export async function eventually<Result>(check: () => Result | Promise<Result>, timeoutMs = 30_000): Promise<Result> {
-  for (const deadline = Date.now() + timeoutMs; ; await pause(25)) {
+  for (const deadline = performance.now() + timeoutMs; ; await pause(25)) {
     try {
       return await check();
     } catch (error) {
-      if (Date.now() > deadline) throw error;
+      if (performance.now() > deadline) throw error;
     }
   }
 }

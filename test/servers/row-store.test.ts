@@ -83,12 +83,12 @@ test('the feed carries a collection from its first watcher on, and lets go of it
     // Written while the change stream is being opened anew.
     await store.write([step(id, 0)]);
     await eventually(() => expect(heard).toContain(id));
-    feed.watchers.forgetUnwatched(Date.now() + 100_000);
+    feed.watchers.forgetUnwatched(performance.now() + 100_000);
     expect(feed.watchers.followed()).toEqual(['rows.tags.1']);
     stop();
     await feed.board.announce({ topic: 'any', at: round + 1, series: 0, offsets: [] });
     await eventually(() => expect(feed.board.view.announcement('any').at).toBe(round + 1));
-    feed.watchers.forgetUnwatched(Date.now() + 200_000);
+    feed.watchers.forgetUnwatched(performance.now() + 200_000);
     expect(feed.watchers.followed()).toEqual([]);
   }
 });
