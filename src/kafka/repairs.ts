@@ -3,6 +3,7 @@ import { decompress as unzstd } from 'fzstd';
 import kafkajs, { type KafkaMessage } from 'kafkajs';
 import { decompressFrameSync } from 'lz4-napi';
 import { uncompressSync } from 'snappy';
+import { prototypeToPatch } from '../model/patch-target.js';
 import { backoff, pause } from '../model/retry.js';
 
 // kafkajs is no longer maintained, and its version is pinned. What it gets wrong or lacks is mended here, once.
@@ -26,7 +27,11 @@ const TIMEOUT_CHECK_MS = 2000;
  * requests that have run out their 30 s. Both keep an idle process busy.
  */
 function stopIdleTimers(): void {
-  const queue = (require('kafkajs/src/network/requestQueue') as { prototype: RequestQueue }).prototype;
+  const queue = prototypeToPatch<RequestQueue>(require, {
+    path: 'kafkajs/src/network/requestQueue',
+    methods: { scheduleCheckPendingRequests: 0, scheduleRequestTimeoutCheck: 0, destroy: 0 },
+    fields: ['pending', 'inflight', 'requestTimeoutIntervalId', 'isConnected'],
+  });
   const schedule = queue.scheduleCheckPendingRequests;
   queue.scheduleCheckPendingRequests = function (this: RequestQueue): void {
     if (this.pending.length > 0) schedule.call(this);
@@ -74,7 +79,7 @@ export function hideAborted(partition: FetchedPartition): void {
 
 /** kafkajs lets aborted records through when two such transactions overlap, or when a key is four zero bytes. */
 function filterAbortedRecords(): void {
-  const broker = (require('kafkajs/src/broker') as { prototype: Fetching }).prototype;
+  const broker = prototypeToPatch<Fetching>(require, { path: 'kafkajs/src/broker', methods: { fetch: 1 } });
   const { fetch } = broker;
   broker.fetch = async function (this: Fetching, request: object): ReturnType<Fetching['fetch']> {
     const result = await fetch.call(this, request);
@@ -89,8 +94,9 @@ type Call = (this: unknown, request: object) => Promise<unknown>;
 
 /** Kafka turns a transaction away while it finishes the one before. kafkajs answers that by repeating the whole send. */
 function awaitEarlierTransactions(): void {
-  const broker = (require('kafkajs/src/broker') as { prototype: Record<string, Call> }).prototype;
-  for (const name of ['initProducerId', 'addPartitionsToTxn', 'addOffsetsToTxn']) {
+  const methods = { initProducerId: 1, addPartitionsToTxn: 1, addOffsetsToTxn: 1 };
+  const broker = prototypeToPatch<Record<string, Call>>(require, { path: 'kafkajs/src/broker', methods });
+  for (const name of Object.keys(methods)) {
     const call = broker[name]!;
     broker[name] = async function (request): Promise<unknown> {
       for (let attempt = 0, deadline = Date.now() + TRANSACTION_WAIT_MS; ; await pause(backoff(attempt++, 2, 100))) {
@@ -117,7 +123,11 @@ interface OffsetManager {
  * erases the only evidence of how much the group has missed.
  */
 function keepCommittedOffsets(): void {
-  const manager = (require('kafkajs/src/consumer/offsetManager') as { prototype: OffsetManager }).prototype;
+  const manager = prototypeToPatch<OffsetManager>(require, {
+    path: 'kafkajs/src/consumer/offsetManager',
+    methods: { setDefaultOffset: 1 },
+    fields: ['autoCommit', 'cluster', 'topicConfigurations', 'resolvedOffsets'],
+  });
   const { setDefaultOffset } = manager;
   manager.setDefaultOffset = async function (this: OffsetManager, { topic, partition }): Promise<void> {
     if (this.autoCommit) return setDefaultOffset.call(this, { topic, partition });
@@ -138,7 +148,11 @@ interface Runner {
  * get an empty answer at once, over and over, and the process never returns to its event loop.
  */
 function stopLateFetchers(): void {
-  const runner = (require('kafkajs/src/consumer/runner') as { prototype: Runner }).prototype;
+  const runner = prototypeToPatch<Runner>(require, {
+    path: 'kafkajs/src/consumer/runner',
+    methods: { fetch: 1 },
+    fields: ['running', 'fetchManager'],
+  });
   const { fetch } = runner;
   runner.fetch = function (this: Runner, nodeId): Promise<unknown[]> {
     // Not awaited, since it waits for this very fetch.

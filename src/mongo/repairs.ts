@@ -1,5 +1,8 @@
 import { createRequire } from 'node:module';
 import type { Socket } from 'node:net';
+import { prototypeToPatch } from '../model/patch-target.js';
+
+// package.json pins both Mongoose and the driver, so that Mongoose is given the version that is mended here.
 
 interface Connection {
   readonly closed: boolean;
@@ -13,8 +16,12 @@ interface Connection {
  */
 function failWritesOnClose(): void {
   const fromMongoose = createRequire(createRequire(import.meta.url).resolve('mongoose'));
-  const { prototype } = (fromMongoose('mongodb/lib/cmap/connection.js') as { Connection: { prototype: Connection } })
-    .Connection;
+  const prototype = prototypeToPatch<Connection>(fromMongoose, {
+    path: 'mongodb/lib/cmap/connection.js',
+    exported: 'Connection',
+    methods: { cleanup: 1 },
+    fields: ['closed', 'socket'],
+  });
   const { cleanup } = prototype;
   prototype.cleanup = function (this: Connection, error): void {
     if (this.closed) return;

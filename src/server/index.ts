@@ -28,7 +28,12 @@ export interface Mounted {
   stop(): Promise<void>;
 }
 
-/** Runs Tidemark within an HTTP server of the app's own, as `tidemark start` would run it. */
+/**
+ * Runs Tidemark within an HTTP server of the app's own, as `tidemark start` would run it.
+ *
+ * Importing it patches kafkajs and the MongoDB driver for the whole process, so the app's own clients get the same
+ * repairs if they share Tidemark's copies of those packages. `stop` does not undo that.
+ */
 export async function mount(config: Config, { env = process.env, ...options }: MountOptions = {}): Promise<Mounted> {
   const { handle, upgrade, stop } = await startRuntime({ ...options, config, env, development: false });
   return {
