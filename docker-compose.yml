@@ -105,7 +105,7 @@ services:
       KAFKA_BROKERS: kafka:19092
       POSTGRES_URL: postgres://postgres:postgres@postgres:5432/postgres
       KAFKA_CONNECT_URL: http://postgres:8083
-      # Taken from your shell. The app does not start without it.
+      # Taken from your shell. The app needs at least 32 bytes, such as `openssl rand -hex 32` gives.
       JWT_SECRET:
 
 volumes:

@@ -7,6 +7,8 @@ import { SetupError } from '../model/errors.js';
 import type { ReconcilerSettings } from '../projector/reconciler.js';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
+/** One token is enough to guess a short secret offline. RFC 7518 asks for the size of the hash. */
+const MIN_SECRET_BYTES = 32;
 
 const list = z.string().transform((text) => text.split(/[\s,]+/).filter(Boolean));
 const whole = (min: number, max: number): z.ZodCoercedNumber =>
@@ -24,7 +26,13 @@ const file = z.string().transform((path, context) => {
 });
 
 const jwt = z.object({
-  JWT_SECRET: z.string().optional(),
+  JWT_SECRET: z
+    .string()
+    .refine(
+      (secret) => Buffer.byteLength(secret) >= MIN_SECRET_BYTES,
+      `expected at least ${MIN_SECRET_BYTES} bytes. Make one with \`openssl rand -hex ${MIN_SECRET_BYTES}\``,
+    )
+    .optional(),
   JWKS_URL: z.url({ protocol: /^https?$/ }).optional(),
   JWT_ISSUER: z.string().optional(),
   JWT_AUDIENCE: z.string().optional(),
@@ -99,6 +107,11 @@ export function parseEnvironment<Schema extends z.ZodType>(schema: Schema, env: 
 export function readJwtSettings(env: Environment): JwtSettings {
   const { JWT_SECRET, JWKS_URL, JWT_ISSUER, JWT_AUDIENCE } = parseEnvironment(jwt, env);
   if (JWT_SECRET && JWKS_URL) throw new SetupError('Set JWT_SECRET or JWKS_URL, not both.');
+  if (JWKS_URL && !(JWT_ISSUER && JWT_AUDIENCE)) {
+    throw new SetupError(
+      'Set JWT_ISSUER and JWT_AUDIENCE with JWKS_URL. The same keys may sign tokens that are meant for other apps.',
+    );
+  }
   return { secret: JWT_SECRET, jwksUrl: JWKS_URL, issuer: JWT_ISSUER, audience: JWT_AUDIENCE };
 }
 

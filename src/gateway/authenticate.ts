@@ -5,6 +5,8 @@ import { TidemarkError } from '../model/errors.js';
 
 /** How long a verified token is trusted without another look at keys that can be rotated. */
 const VERIFIED_MS = 60_000;
+/** How far the clock of whoever signs tokens may differ from ours. */
+const CLOCK_TOLERANCE_SECONDS = 5;
 const PUBLIC_KEY_ALGORITHMS = [
   'RS256',
   'RS384',
@@ -16,6 +18,7 @@ const PUBLIC_KEY_ALGORITHMS = [
   'ES384',
   'ES512',
   'EdDSA',
+  'Ed25519',
 ];
 
 export interface JwtSettings {
@@ -27,7 +30,7 @@ export interface JwtSettings {
 
 export interface Caller {
   readonly actor: Actor;
-  /** In milliseconds. */
+  /** The first millisecond at which the token is refused, with the tolerance for clocks allowed for. */
   readonly expiresAt: number;
 }
 
@@ -38,12 +41,14 @@ function unauthenticated(message: string): TidemarkError {
   return new TidemarkError('UNAUTHENTICATED', message);
 }
 
-function callerOf({ sub, roles = [], exp = Infinity }: JWTPayload): Caller {
+function callerOf({ sub, roles = [], exp }: JWTPayload): Caller {
   if (typeof sub !== 'string' || sub === '') throw unauthenticated('The token has no "sub" claim.');
   if (!Array.isArray(roles) || !roles.every((role) => typeof role === 'string')) {
     throw unauthenticated('Expected the token\'s "roles" claim to be a list of strings.');
   }
-  return { actor: Object.freeze({ sub, roles: Object.freeze(roles) }), expiresAt: exp * 1000 };
+  if (!Number.isFinite(exp)) throw unauthenticated('The token has no "exp" claim.');
+  const expiresAt = Math.ceil(exp! + CLOCK_TOLERANCE_SECONDS) * 1000;
+  return { actor: Object.freeze({ sub, roles: Object.freeze(roles) }), expiresAt };
 }
 
 function explain(error: unknown): TidemarkError {
@@ -61,13 +66,14 @@ export function authenticator(
 ): Authenticate {
   const key: JWTVerifyGetKey = jwksUrl ? createRemoteJWKSet(new URL(jwksUrl)) : () => Buffer.from(secret!);
   const algorithms = jwksUrl ? PUBLIC_KEY_ALGORITHMS : ['HS256', 'HS384', 'HS512'];
+  const checks = { algorithms, issuer, audience, clockTolerance: CLOCK_TOLERANCE_SECONDS };
   const verified = new LRUCache<string, Caller>({ max: 10_000, ttl: jwksUrl ? VERIFIED_MS : 0 });
   const tokenless = { actor: withoutToken, expiresAt: Infinity };
 
   async function verify(authorization: string): Promise<Caller> {
     const token = /^Bearer +(\S+) *$/i.exec(authorization)?.[1];
     if (!token) throw unauthenticated('Expected the authorization to be "Bearer <token>".');
-    const { payload } = await jwtVerify(token, key, { algorithms, issuer, audience }).catch((error: unknown) => {
+    const { payload } = await jwtVerify(token, key, checks).catch((error: unknown) => {
       throw explain(error);
     });
     const caller = callerOf(payload);

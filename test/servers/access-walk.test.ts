@@ -195,9 +195,13 @@ test('a new key is taken up with no restart, and a token signed with the public 
   await once(server.listen(0, '127.0.0.1'), 'listening');
   try {
     const JWKS_URL = `http://127.0.0.1:${(server.address() as AddressInfo).port}/keys`;
-    const gateway = await app.another({ roles: ['gateway'], env: { JWT_SECRET: '', JWKS_URL } });
+    const env = { JWT_SECRET: '', JWKS_URL, JWT_ISSUER: 'us', JWT_AUDIENCE: 'shop' };
+    const gateway = await app.another({ roles: ['gateway'], env });
     const codes = async (kid: keyof typeof pairs, alg = 'ES256', key: any = pairs[kid].privateKey) => {
-      const token = await new SignJWT({ sub: randomUUID() }).setProtectedHeader({ alg, kid }).sign(key);
+      const token = await new SignJWT({ sub: randomUUID(), iss: 'us', aud: 'shop' })
+        .setProtectedHeader({ alg, kid })
+        .setExpirationTime('1h')
+        .sign(key);
       const headers = { authorization: `Bearer ${token}` };
       return codesOf(await gateway.request('{ product(id: "A") { id } }', {}, { as: null, headers }));
     };

@@ -11,7 +11,7 @@ import { startApp, type App } from '../../src/app/start-app.js';
 import { card, cardsModule } from '../support/cards.js';
 import { codesOf, range, send } from '../support/inspect.js';
 
-const claims = { sub: 'ann', iss: 'us', aud: 'tidemark' };
+const claims = { sub: 'ann', iss: 'us', aud: 'tidemark', exp: Math.floor(Date.now() / 1000) + 3600 };
 let app: TestApp;
 
 beforeAll(async () => {
@@ -61,6 +61,7 @@ test.each<[string, () => Promise<string> | string]>([
   ['is signed with another secret', () => sign(claims, 'another-secret')],
   ['is not signed', () => new UnsecuredJWT(claims).encode()],
   ['has expired', () => sign({ ...claims, exp: 1 })],
+  ['never expires', () => sign({ ...claims, exp: undefined })],
   ['is from another issuer', () => sign({ ...claims, iss: 'them' })],
   ['is for another audience', () => sign({ ...claims, aud: 'other' })],
   ['names nobody', () => sign({ ...claims, sub: undefined })],
