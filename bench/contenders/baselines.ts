@@ -6,6 +6,7 @@ const ROWS: ReadModels = {
   orders: 'orders',
   customers: { collection: 'customers', orderCount: 'orderCount' },
 };
+const INLINE_ROWS: ReadModels = { database: DATABASE, orders: 'emt:order' };
 
 /** Time for the drivers to replace connections that timed out while the process was frozen. */
 const SETTLE_MS = 500;
@@ -25,4 +26,5 @@ export const eagerTextbook = baseline('textbook/main.ts', { POLL_MS: '10' });
 export const limit = baseline('limit/main.ts');
 export const mercurius = baseline('peers/mercurius.ts');
 export const graphqlWs = baseline('peers/graphql-ws.ts');
-export const emmett = baseline('peers/emmett.ts', {}, { database: DATABASE, orders: 'emt:order' });
+export const emmett = baseline('peers/emmett.ts', { COMMANDS_A_TURN: '1' }, INLINE_ROWS);
+export const batchingEmmett = baseline('peers/emmett.ts', { COMMANDS_A_TURN: '1000' }, INLINE_ROWS);

@@ -1,4 +1,6 @@
 import type { mongo } from 'mongoose';
+import { batched } from '../../../dist/mongo/batcher.js';
+import { findAll } from '../../../dist/mongo/find-all.js';
 import { findByIds } from '../../../dist/rows/row-store.js';
 import { customerView, orderView, type CustomerView, type OrderRow, type OrderView, type Rows } from './rows.js';
 
@@ -27,11 +29,28 @@ export function pageOf(found: readonly OrderRow[], first: number): OrderPage {
 }
 
 export async function readPage({ orders }: Rows, first: number, after?: string | null): Promise<OrderPage> {
-  return pageOf(await orders.find(afterCursor(after), { sort: NEWEST_FIRST, limit: first + 1 }).toArray(), first);
+  const options = { hint: NEWEST_FIRST, sort: NEWEST_FIRST, limit: first + 1, batchSize: first + 2 };
+  return pageOf(await findAll(orders, afterCursor(after), options), first);
 }
 
 /** One call to MongoDB, with an answer for each id. */
 export async function readCustomers({ customers }: Rows, ids: readonly string[]): Promise<(CustomerView | null)[]> {
   const found = await findByIds(customers, [...new Set(ids)]);
   return ids.map((id) => (found.has(id) ? customerView(found.get(id)!) : null));
+}
+
+export interface BatchedReads {
+  findOrder(id: string): Promise<OrderRow | undefined>;
+  findCustomer(id: string): Promise<CustomerView | null>;
+}
+
+/** Reads by id that share round trips across requests, with Tidemark's own batcher. */
+export function batchedReads(rows: Rows): BatchedReads {
+  return {
+    findOrder: batched(async (ids: string[]) => {
+      const found = await findByIds(rows.orders, [...new Set(ids)]);
+      return ids.map((id) => found.get(id));
+    }),
+    findCustomer: batched((ids: string[]) => readCustomers(rows, ids)),
+  };
 }

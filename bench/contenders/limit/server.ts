@@ -1,11 +1,9 @@
 import { createServer, type Server } from 'node:http';
 import type { Actor } from '../../../dist/model/actor.js';
-import { batched } from '../../../dist/mongo/batcher.js';
-import { findByIds } from '../../../dist/rows/row-store.js';
 import type { OrderInput, PlacedOrder } from '../../data/orders.js';
 import { actorOf } from '../baseline/host.js';
 import { decideOrder, ownOrder, placementOf, requireAdmin } from '../baseline/orders.js';
-import { readCustomers, readPage } from '../baseline/reads.js';
+import { batchedReads, readPage } from '../baseline/reads.js';
 import type { OrderRow, Rows } from '../baseline/rows.js';
 
 interface Variables {
@@ -19,12 +17,9 @@ function selected({ _id, customerId, status, totalAmount, placedAt, lastAppliedV
   return { id: _id, customerId, status, totalAmount, placedAt, lastAppliedVersion, items };
 }
 
-/** Answers the benchmark's operations by their names, with no GraphQL. Point reads share round trips. */
+/** Answers the benchmark's operations by their names, with no GraphQL. Reads by id share round trips. */
 export function bareServer(rows: Rows, store: (order: PlacedOrder) => Promise<void>): Server {
-  const findOrder = batched(async (ids: string[]) => {
-    const found = await findByIds(rows.orders, [...new Set(ids)]);
-    return ids.map((id) => found.get(id));
-  });
+  const { findOrder, findCustomer } = batchedReads(rows);
 
   const operations: Record<string, (variables: Variables, actor: Actor) => Promise<object>> = {
     async PlaceOrder({ input }, actor) {
@@ -39,8 +34,8 @@ export function bareServer(rows: Rows, store: (order: PlacedOrder) => Promise<vo
     async ReadPage({ first, after }, actor) {
       requireAdmin(actor);
       const page = await readPage(rows, first, after);
-      const ids = page.nodes.map(({ customerId }) => customerId);
-      const nodes = (await readCustomers(rows, ids)).map((found, index) => {
+      const customers = await Promise.all(page.nodes.map(({ customerId }) => findCustomer(customerId)));
+      const nodes = customers.map((found, index) => {
         const customer = found && { id: found.id, orderCount: found.orderCount, totalSpent: found.totalSpent };
         return Object.assign(selected(page.nodes[index]!), { customer });
       });

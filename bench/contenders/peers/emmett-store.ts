@@ -1,14 +1,12 @@
-import { CommandHandler, isExpectedVersionConflictError, projections, type Event } from '@event-driven-io/emmett';
+import { CommandHandler, projections, type Event } from '@event-driven-io/emmett';
 import { getMongoDBEventStore, mongoDBInlineProjection } from '@event-driven-io/emmett-mongodb';
 import { MongoClient } from 'mongodb';
 import type { PlacedOrder } from '../../data/orders.js';
 import { namespace } from '../baseline/host.js';
 import { DATABASE, ORDER_INDEXES, orderRow, type OrderRow } from '../baseline/rows.js';
 
-const DUPLICATE_KEY = 11000;
-
 export type OrderPlaced = Event<'OrderPlaced', Pick<PlacedOrder, keyof PlacedOrder>>;
-type ProductEvent =
+export type ProductEvent =
   Event<'ProductAdded', { name: string; price: string; quantity: number }> | Event<'StockAdded', { quantity: number }>;
 export type Stock = { available: number };
 
@@ -39,15 +37,4 @@ await (await store.collectionFor('order')).createIndexes(ORDER_INDEXES.map((keys
 export const handleProduct = CommandHandler<Stock | null, ProductEvent>({
   evolve: evolveStock,
   initialState: () => null,
-  // The default of three retries would fail most callers of a hot stream.
-  retry: {
-    retries: 1000,
-    minTimeout: 10,
-    maxTimeout: 500,
-    factor: 1.5,
-    randomize: true,
-    // A race that is lost between the store's read and its write surfaces as a duplicate key.
-    shouldRetryError: (error: unknown) =>
-      isExpectedVersionConflictError(error) || (error as { code?: number }).code === DUPLICATE_KEY,
-  },
 });

@@ -1,14 +1,11 @@
-import { ApolloServer } from '@apollo/server';
-import { fastifyApolloHandler } from '@as-integrations/fastify';
 import { STREAM_DOES_NOT_EXIST } from '@event-driven-io/emmett';
 import { toStreamName } from '@event-driven-io/emmett-mongodb';
-import fastify from 'fastify';
 import type { Actor } from '../../../dist/model/actor.js';
 import type { OrderInput } from '../../data/orders.js';
-import { actorOf, address } from '../baseline/host.js';
 import { decideOrder, placementOf, requireAdmin, type Placement } from '../baseline/orders.js';
-import { handleProduct, store, type OrderPlaced, type Stock } from './emmett-store.js';
-import { typeDefs } from './schema.js';
+import { queueCommand, type Decide } from './emmett-queue.js';
+import { store, type OrderPlaced, type Stock } from './emmett-store.js';
+import { serveMercurius } from './serve-mercurius.js';
 
 interface Context {
   readonly actor: Actor;
@@ -21,10 +18,9 @@ interface NewProduct {
   readonly stock: number;
 }
 
-async function changeProduct(actor: Actor, id: string, decide: Parameters<typeof handleProduct>[2]): Promise<object> {
+async function changeProduct(actor: Actor, id: string, decide: Decide): Promise<object> {
   requireAdmin(actor);
-  const { nextExpectedStreamVersion } = await handleProduct(store, toStreamName('product', id), decide);
-  return { receipt: { version: Number(nextExpectedStreamVersion) } };
+  return { receipt: { version: await queueCommand(id, decide) } };
 }
 
 const Mutation = {
@@ -55,9 +51,4 @@ const Query = {
     store.projections.inline.findOne<Stock>({ streamName: toStreamName('product', id), projectionName: 'product' }),
 };
 
-const apollo = new ApolloServer<Context>({ typeDefs, resolvers: { Query, Mutation }, stopOnTerminationSignals: false });
-await apollo.start();
-const handler = fastifyApolloHandler(apollo, {
-  context: async (request) => ({ actor: await actorOf(request.headers.authorization) }),
-});
-await fastify().post('/graphql', handler).listen(address);
+await serveMercurius({ Query, Mutation });

@@ -1,45 +1,20 @@
-import fastify from 'fastify';
-import mercurius from 'mercurius';
-import type { Actor } from '../../../dist/model/actor.js';
-import { actorOf, address, namespace } from '../baseline/host.js';
+import { namespace } from '../baseline/host.js';
 import { ownOrder, requireAdmin } from '../baseline/orders.js';
-import { readCustomers, readPage } from '../baseline/reads.js';
+import { batchedReads, readPage } from '../baseline/reads.js';
 import { openRows, type OrderRow } from '../baseline/rows.js';
-import { typeDefs } from './schema.js';
-
-declare module 'mercurius' {
-  interface MercuriusContext {
-    actor: Actor;
-  }
-}
+import { serveMercurius } from './serve-mercurius.js';
 
 const rows = await openRows(namespace);
-const app = fastify();
-await app.register(mercurius, {
-  schema: typeDefs,
-  jit: 1,
-  context: async (request) => ({ actor: await actorOf(request.headers.authorization) }),
-  resolvers: {
-    Query: {
-      order: async (_, { id }: { id: string }, { actor }) => ownOrder(actor, await rows.orders.findOne({ _id: id })),
-      orders(_, { first, after }: { first: number; after?: string }, { actor }) {
-        requireAdmin(actor);
-        return readPage(rows, first, after);
-      },
+const { findOrder, findCustomer } = batchedReads(rows);
+
+await serveMercurius({
+  Query: {
+    order: async (_, { id }: { id: string }, { actor }) => ownOrder(actor, await findOrder(id)),
+    orders(_, { first, after }: { first: number; after?: string }, { actor }) {
+      requireAdmin(actor);
+      return readPage(rows, first, after);
     },
   },
-  loaders: {
-    Order: {
-      customer: {
-        loader: (queries: { obj: OrderRow }[]) =>
-          readCustomers(
-            rows,
-            queries.map(({ obj }) => obj.customerId),
-          ),
-        // The cache would serialise each whole order to make its key, and no order comes twice in a page.
-        opts: { cache: false },
-      },
-    },
-  },
+  // A Mercurius loader batches within one request, which the batcher does already.
+  Order: { customer: ({ customerId }: OrderRow) => findCustomer(customerId) },
 });
-await app.listen(address);
