@@ -1,7 +1,7 @@
 import 'reflect-metadata';
 import { randomBytes } from 'node:crypto';
-import { readdirSync } from 'node:fs';
-import { basename, join, relative } from 'node:path';
+import { existsSync, readdirSync } from 'node:fs';
+import { basename, join, relative, resolve } from 'node:path';
 import { Command, InvalidArgumentError } from 'commander';
 import { commaSeparated } from '../dist/cli/options.js';
 import { messageOf } from '../dist/model/errors.js';
@@ -44,6 +44,11 @@ function count(text: string): number {
   throw new InvalidArgumentError('Expected a whole number above 0.');
 }
 
+function builtCheckout(folder: string): string {
+  if (['bin/tidemark.js', 'dist/cli/main.js'].every((file) => existsSync(join(folder, file)))) return resolve(folder);
+  throw new InvalidArgumentError('Expected a checkout of Tidemark in which `npm run setup` has run.');
+}
+
 function progress(message: string): void {
   process.stderr.write(`${message}\n`);
 }
@@ -68,8 +73,9 @@ const options = new Command('npm run bench --')
   .option('--only <a,b>', `some of ${JOBS.join(', ')}`, jobNames)
   .option('--rounds <n>', 'counted rounds', count)
   .option('--seconds <n>', 'the length of one stretch of load', count)
+  .option('--against <folder>', 'another built checkout, whose Tidemark is a further contender', builtCheckout)
   .parse()
-  .opts<{ quick?: true; smoke?: true; only?: string[]; rounds?: number; seconds?: number }>();
+  .opts<{ quick?: true; smoke?: true; only?: string[]; rounds?: number; seconds?: number; against?: string }>();
 
 const mode = options.smoke ? 'smoke' : options.quick ? 'quick' : 'full';
 const {
@@ -81,14 +87,15 @@ const scale = { ...scales[mode], rounds, seconds };
 
 await installPeers();
 const servers = await startServers({ needed: ['mongodb', 'kafka'], directory: SERVERS, env: process.env, progress });
-const bench = new Bench(scale, {
+const env = {
   ...process.env,
   ...servers.settings,
   NODE_ENV: 'production',
   JWT_SECRET: randomBytes(32).toString('hex'),
   JWKS_URL: '',
   MONGODB_READ_URI: '',
-});
+};
+const bench = new Bench(scale, env, options.against);
 
 let closing: Promise<void> | undefined;
 const close = (): Promise<void> => (closing ??= bench.close().finally(() => servers.stop()));

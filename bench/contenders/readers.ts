@@ -3,6 +3,7 @@ import { seededTidemark } from '../data/seed-tidemark.js';
 import type { Bench } from '../harness/bench.js';
 import type { Contender } from '../harness/contender.js';
 import { limit, mercurius, textbook } from './baselines.js';
+import { forEachCheckout } from './checkouts.js';
 import { tidemark } from './tidemark.js';
 
 /** Starts the contenders of the read jobs, each on its own copy of the sample orders. */
@@ -11,5 +12,8 @@ export async function startReaders(bench: Bench): Promise<Record<string, Contend
   for (const [name, program] of Object.entries({ textbook, mercurius, limit })) {
     baselines[name] = await bench.start(program, await seededBaseline(bench, name));
   }
-  return { tidemark: await bench.start(tidemark(), (await seededTidemark(bench)).namespace), ...baselines };
+  const tidemarks = await forEachCheckout(bench, async (checkout) =>
+    bench.start(tidemark({ checkout }), (await seededTidemark(bench, bench.scale.orders, checkout)).namespace),
+  );
+  return { ...tidemarks, ...baselines };
 }

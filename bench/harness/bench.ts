@@ -24,6 +24,8 @@ export class Bench {
   constructor(
     readonly scale: Scale,
     readonly env: NodeJS.ProcessEnv,
+    /** The folder of another checkout, whose Tidemark is a further contender. */
+    readonly against?: string,
   ) {
     this.loadProcess = new LoadProcess(env);
   }

@@ -15,10 +15,14 @@ export interface ReadModels {
 export interface Program {
   /** Node's arguments. The process listens on `HOST` and `PORT`. */
   readonly args: readonly string[];
+  /** This checkout's root if omitted. */
+  readonly cwd?: string;
   readonly env?: NodeJS.ProcessEnv;
   /** Whether it serves and has nothing left to do from before the instant `since`. A rejection counts as false. */
   isReady(url: string, since: number, namespace: Namespace): Promise<boolean>;
   readModels(namespace: Namespace): Promise<ReadModels>;
+  /** Where it keeps a timer for each order that is placed. Omitted by a contender that sets none. */
+  readonly timers?: { readonly database: string; readonly collection: string };
 }
 
 /** A running program. */
@@ -32,7 +36,8 @@ export class Contender {
     port: number,
   ) {
     this.url = `http://127.0.0.1:${port}`;
-    this.child = new Child(program.args, { ...namespace.env, ...program.env, HOST: '127.0.0.1', PORT: String(port) });
+    const env = { ...namespace.env, ...program.env, HOST: '127.0.0.1', PORT: String(port) };
+    this.child = new Child(program.args, env, program.cwd);
   }
 
   static async launch(program: Program, namespace: Namespace): Promise<Contender> {

@@ -7,7 +7,7 @@ export const SUBJECT = 'tidemark';
 export type Samples = Record<string, number[]>;
 
 /** A bound on Tidemark's median divided by that of `against`, or with no `against` on the median itself. */
-export type Target = { readonly name: 'first target' | 'goal'; readonly against?: string } & (
+export type Target = { readonly name: 'floor' | 'first target' | 'goal'; readonly against?: string } & (
   { readonly atLeast: number } | { readonly atMost: number }
 );
 

@@ -1,11 +1,11 @@
 import { limit, textbook } from '../contenders/baselines.js';
-import { tidemark, WITHOUT_RECONCILER } from '../contenders/tidemark.js';
+import { PROJECTING, tidemark } from '../contenders/tidemark.js';
 import type { Job } from '../harness/job.js';
 import { backlogFor, catchUpRate } from '../measures/catch-up-rate.js';
 
 export default (async (bench) => {
   // These events are in no log, so a reconciler would report every row.
-  const contenders = await bench.startAll({ tidemark: tidemark({ roles: WITHOUT_RECONCILER }), textbook, limit });
+  const contenders = await bench.startAll({ tidemark: tidemark({ roles: PROJECTING }), textbook, limit });
   const { rate } = await bench.compare(contenders, (one, name) => catchUpRate(one, backlogFor(name, bench.scale)));
   return [
     {

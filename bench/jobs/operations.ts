@@ -6,7 +6,7 @@ import WebSocket from 'ws';
 import { startStandIns } from '../../dist/reactions/stand-in.js';
 import config from '../../tidemark.config.js';
 import { startBankServers } from '../contenders/postgres/servers.js';
-import { COMPARED_ROLES, tidemark } from '../contenders/tidemark.js';
+import { rolesWithout, tidemark } from '../contenders/tidemark.js';
 import type { Figure, Job } from '../harness/job.js';
 import { ROOT } from '../harness/paths.js';
 import { stopwatch } from '../harness/stopwatch.js';
@@ -71,7 +71,7 @@ export default (async (bench) => {
     });
 
   const figures = await bench.fresh(reactor, namespace, () =>
-    bench.fresh(program(names, COMPARED_ROLES), namespace, ({ url }) => measure(url)),
+    bench.fresh(program(names, rolesWithout('reactor')), namespace, ({ url }) => measure(url)),
   );
   const missed = [...TYPES.keys()].filter((name) => !figures.some(({ title }) => title === name));
   if (missed.length > 0) throw new Error(`Add these fields to width/operations.ts: ${missed.join(', ')}.`);

@@ -1,3 +1,4 @@
+import { noSlowerThanOther } from '../contenders/checkouts.js';
 import { startReaders } from '../contenders/readers.js';
 import type { Job } from '../harness/job.js';
 import readPages from '../load/read-pages.js';
@@ -14,7 +15,9 @@ export default (async (bench) => {
       samples: rate,
       targets: [
         { name: 'goal', against: 'textbook', atLeast: 3 },
-        { name: 'goal', against: 'mercurius', atLeast: 1 },
+        { name: 'first target', against: 'mercurius', atLeast: 1 },
+        { name: 'goal', against: 'mercurius', atLeast: 2 },
+        ...noSlowerThanOther(bench),
       ],
     },
   ];

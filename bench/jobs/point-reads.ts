@@ -1,3 +1,4 @@
+import { noSlowerThanOther } from '../contenders/checkouts.js';
 import { startReaders } from '../contenders/readers.js';
 import type { Job } from '../harness/job.js';
 import readOrders from '../load/read-orders.js';
@@ -17,6 +18,7 @@ export default (async (bench) => {
       { name: 'first target', against: 'textbook', atLeast: 3 },
       { name: 'goal', against: 'textbook', atLeast: 4 },
       { name: 'goal', against: 'mercurius', atLeast: 2 },
+      ...noSlowerThanOther(bench),
     ],
   }));
 }) satisfies Job;

@@ -1,4 +1,4 @@
-import { tidemark, WITHOUT_RECONCILER } from '../contenders/tidemark.js';
+import { rolesWithout, tidemark } from '../contenders/tidemark.js';
 import { seededTidemark } from '../data/seed-tidemark.js';
 import type { Job } from '../harness/job.js';
 import { orderRate } from '../measures/order-rate.js';
@@ -9,7 +9,7 @@ export default (async (bench) => {
   // With the default rest between passes, a whole turn could fall into one.
   const programs = {
     tidemark: tidemark({ env: { RECONCILE_REST_MS: '10' } }),
-    'no reconciler': tidemark({ roles: WITHOUT_RECONCILER }),
+    'no reconciler': tidemark({ roles: rolesWithout('reconciler') }),
   };
   // A new process each turn: a frozen reconciler would count the pause as work done, and rest for it.
   const { projected } = await bench.rounds(

@@ -2,7 +2,7 @@ import { startStandIns } from '../../dist/reactions/stand-in.js';
 import { notificationsModule } from '../../modules/notifications/index.js';
 import { paymentsModule } from '../../modules/payments/index.js';
 import { shippingModule } from '../../modules/shipping/index.js';
-import { COMPARED_ROLES, tidemark } from '../contenders/tidemark.js';
+import { tidemark } from '../contenders/tidemark.js';
 import { SUBJECT, type Job } from '../harness/job.js';
 import sagas from '../load/sagas.js';
 
@@ -15,7 +15,7 @@ export default (async (bench) => {
   const [callers, seconds] = [4 * bench.scale.callers, 3 * bench.scale.seconds];
   const standIns = await startStandIns([paymentsModule, shippingModule, notificationsModule], {});
   bench.defer(() => standIns.close());
-  const program = tidemark({ modules: MODULES, roles: [...COMPARED_ROLES, 'reactor'], env: standIns.settings });
+  const program = tidemark({ modules: MODULES, env: standIns.settings });
   const alone = { products: 1, callers: 1, seconds };
 
   // Neither contender is frozen between rounds, which would throw its consumers out of their groups.

@@ -1,5 +1,5 @@
 import { withReader } from '../../dist/kafka/partition-reader.js';
-import { tidemark } from '../contenders/tidemark.js';
+import { ORDERS_DATABASE, rolesWithout, tidemark } from '../contenders/tidemark.js';
 import type { Job } from '../harness/job.js';
 import { orderRate } from '../measures/order-rate.js';
 
@@ -7,7 +7,9 @@ import { orderRate } from '../measures/order-rate.js';
 export default (async (bench) => {
   const count = Math.ceil(bench.scale.orders / 4);
   const namespace = bench.namespace();
-  await bench.fresh(tidemark(), namespace, (contender) => orderRate(bench, contender, { count, seconds: 600 }));
+  // Marks and timers are in the log's database, and would count as part of the log.
+  const program = tidemark({ roles: rolesWithout('reactor') });
+  await bench.fresh(program, namespace, (contender) => orderRate(bench, contender, { count, seconds: 600 }));
 
   const client = (await namespace.cluster.connect()).getClient();
   await client.db('admin').command({ fsync: 1 });
@@ -19,7 +21,7 @@ export default (async (bench) => {
   const inKafka = records.reduce((sum, { key, value }) => sum + key!.length + value!.length, 0) / records.length;
 
   const sizes = {
-    'the log, with its indexes': await onDisk('tidemark_write_orders'),
+    'the log, with its indexes': await onDisk(ORDERS_DATABASE),
     'both projections, with theirs': await onDisk('tidemark_read'),
     'keys and values in Kafka': inKafka,
   };

@@ -3,7 +3,7 @@ import { tidemark } from '../contenders/tidemark.js';
 import type { Job } from '../harness/job.js';
 import timeToVisible from '../load/time-to-visible.js';
 import { orderRate } from '../measures/order-rate.js';
-import { projectedOrders, untilProjected } from '../measures/projection.js';
+import { expectOrders } from '../measures/projection.js';
 
 export default (async (bench) => {
   const { seconds, warmUp } = bench.scale;
@@ -19,8 +19,9 @@ export default (async (bench) => {
   const { median, p99 } = await bench.compare(contenders, async (contender) => {
     const { url, program, namespace } = contender;
     const rows = { ...(await program.readModels(namespace)), env: namespace.env };
-    const times = await bench.load(timeToVisible, { url, rows, perSecond, seconds: 1.5 * seconds });
-    await untilProjected(contender, await projectedOrders(contender));
+    const untilHandled = await expectOrders(contender);
+    const { orders, ...times } = await bench.load(timeToVisible, { url, rows, perSecond, seconds: 1.5 * seconds });
+    await untilHandled(orders);
     return times;
   });
   return [

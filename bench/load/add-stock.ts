@@ -1,6 +1,6 @@
 import { stopwatch } from '../harness/stopwatch.js';
 import { until } from '../harness/until.js';
-import { adminBearer } from './callers.js';
+import { adminBearer, operatorBearers } from './callers.js';
 import { operation, withClient } from './client.js';
 import { closedLoop, type Pressure } from './pacing.js';
 import { defineWorkload } from './workload.js';
@@ -26,8 +26,9 @@ interface Options extends Pressure {
  */
 export default defineWorkload(import.meta.url, ({ url, productId: id, ...pressure }: Options) =>
   withClient(url, async (send) => {
-    const authorization = await adminBearer();
-    const command = (body: string): Promise<string> => send({ authorization, body, expected: ['"version":'] });
+    const [authorization, operator] = [await adminBearer(), await operatorBearers()];
+    const command = (body: string, index = 0): Promise<string> =>
+      send({ authorization: operator(index), body, expected: ['"version":'] });
     const available = async (): Promise<number> =>
       Number(/"available":(\d+)/.exec(await send({ authorization, body: readProduct({ id }), expected: [] }))?.[1]);
 
@@ -40,7 +41,7 @@ export default defineWorkload(import.meta.url, ({ url, productId: id, ...pressur
     const elapsed = stopwatch();
     const done = await closedLoop(pressure, (index) => {
       stock += (index % MAX_QUANTITY) + 1;
-      return command(bodies[index % MAX_QUANTITY]!);
+      return command(bodies[index % MAX_QUANTITY]!, index);
     });
     await until(`a stock of ${stock}`, async () => (await available()) === stock, { everyMs: 5 });
     return { ...done, projectedSeconds: elapsed() };

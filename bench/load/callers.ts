@@ -3,6 +3,8 @@ import { signToken } from '../../dist/gateway/authenticate.js';
 import { once } from '../../dist/model/retry.js';
 import { customerId, CUSTOMERS } from '../data/orders.js';
 
+const OPERATORS = 100;
+
 export async function bearer(env: NodeJS.ProcessEnv, sub: string, roles: readonly string[] = []): Promise<string> {
   return `Bearer ${await signToken({ ...readJwtSettings(env), secret: env.JWT_SECRET! }, sub, roles, '1d')}`;
 }
@@ -10,6 +12,13 @@ export async function bearer(env: NodeJS.ProcessEnv, sub: string, roles: readonl
 export function adminBearer(env = process.env): Promise<string> {
   return bearer(env, 'operator', ['admin']);
 }
+
+/** Gives the token of one of many admins. A gateway limits each caller, so load that needs the role is spread over them. */
+export const operatorBearers = once(async (): Promise<(index: number) => string> => {
+  const signing = Array.from({ length: OPERATORS }, (_, index) => bearer(process.env, `operator-${index}`, ['admin']));
+  const bearers = await Promise.all(signing);
+  return (index) => bearers[index % OPERATORS]!;
+});
 
 /** Each customer's own token, by id. */
 export const customerBearers = once(async (): Promise<ReadonlyMap<string, string>> => {

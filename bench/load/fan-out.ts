@@ -1,5 +1,5 @@
 import { customerId } from '../data/orders.js';
-import { customerBearers } from './callers.js';
+import { customerBearers, operatorBearers } from './callers.js';
 import { withClient } from './client.js';
 import { orderPlacements } from './order-requests.js';
 import { closedLoop } from './pacing.js';
@@ -19,12 +19,13 @@ interface Options {
 }
 
 /**
- * Deliveries a second. A wave changes each row once and ends when every subscriber has the new row, so that a
- * contender which skips rows for slow readers delivers as many as one that does not.
+ * Deliveries a second, and how many orders made them. A row's first subscriber is its customer, and the rest are
+ * admins. A wave changes each row once and ends when every subscriber has the new row, so that a contender which skips
+ * rows for slow readers delivers as many as one that does not.
  */
 export default defineWorkload(import.meta.url, ({ url, subscribers: total, rows, callers, seconds }: Options) =>
   withClient(url, async (send) => {
-    const [placement, bearers] = [await orderPlacements(), await customerBearers()];
+    const [placement, bearers, operator] = [await orderPlacements(), await customerBearers(), await operatorBearers()];
     const subscribers: Subscriber[] = [];
     const counts: number[] = [];
     const close = (): void => subscribers.forEach((subscriber) => subscriber.close());
@@ -33,13 +34,13 @@ export default defineWorkload(import.meta.url, ({ url, subscribers: total, rows,
       await closedLoop({ callers, seconds: Infinity, count: total }, async (index) => {
         const id = customerId(index % rows);
         subscribers[index] = new Subscriber(url, id);
-        counts[index] = await subscribers[index].subscribe(bearers.get(id)!);
+        counts[index] = await subscribers[index].subscribe(index < rows ? bearers.get(id)! : operator(index));
       });
       const waves = await closedLoop({ callers: 1, seconds }, async (wave) => {
         await closedLoop({ callers, seconds: Infinity, count: rows }, (index) => send(placement(index)));
         for (const [index, subscriber] of subscribers.entries()) await subscriber.reach(counts[index]! + wave + 1);
       });
-      return (waves.count * total) / waves.seconds;
+      return { perSecond: (waves.count * total) / waves.seconds, orders: waves.count * rows };
     } finally {
       clearTimeout(timer);
       close();

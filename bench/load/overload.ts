@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { operatorBearers } from './callers.js';
 import { withClient } from './client.js';
 import { fixedRate } from './pacing.js';
 import { pageRequests } from './read-pages.js';
@@ -18,8 +19,10 @@ export default defineWorkload(import.meta.url, ({ url, orders, perSecond, second
   withClient(url, async (send) => {
     const requests = await pageRequests(send, url, orders);
     // As behind a load balancer, the connections are open already. New ones would wait in the kernel, and never be refused.
-    const ping = { ...requests[0]!, body: '{"query":"{__typename}"}', expected: [] };
-    await Promise.all(Array.from({ length: Math.min(perSecond * 4, MAX_CONNECTIONS) }, () => send(ping)));
+    const operator = await operatorBearers();
+    const ping = (_: unknown, index: number): Promise<string> =>
+      send({ authorization: operator(index), body: '{"query":"{__typename}"}', expected: [] });
+    await Promise.all(Array.from({ length: Math.min(perSecond * 4, MAX_CONNECTIONS) }, ping));
     const counts = { answered: 0, refused: 0 };
     const countAt = (time: number): Promise<typeof counts> => sleep(time * 1000).then(() => ({ ...counts }));
     const [halfway, end] = [countAt(seconds / 2), countAt(seconds)];

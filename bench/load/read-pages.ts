@@ -1,5 +1,5 @@
 import { sampleOrder } from '../data/orders.js';
-import { adminBearer } from './callers.js';
+import { operatorBearers } from './callers.js';
 import { operation, withClient, type Request, type Send } from './client.js';
 import { ORDER_FIELDS } from './order-requests.js';
 import { closedLoop, type Pressure } from './pacing.js';
@@ -22,13 +22,14 @@ interface Options extends Pressure {
 
 /** Cursors are each contender's own, so the requests come from a walk down its list, which checks every row. */
 async function walk(send: Send, orders: number): Promise<Request[]> {
-  const authorization = await adminBearer();
+  const operator = await operatorBearers();
   const requests: Request[] = [];
   let after: string | undefined;
   for (let newest = orders - 1; newest >= PAGE_SIZE && requests.length < MAX_PAGES; newest -= PAGE_SIZE) {
     const expected = Array.from({ length: PAGE_SIZE }, (_, index) => sampleOrder(newest - index)).flatMap(
       ({ id, customerId }) => [`"id":"${id}"`, `"customer":{"id":"${customerId}"`],
     );
+    const authorization = operator(requests.length);
     const request = { authorization, body: Buffer.from(readPage({ first: PAGE_SIZE, after })), expected };
     after = /"endCursor":"([^"]+)"/.exec(await send(request))![1];
     requests.push({ ...request, expected: [...expected.slice(0, 2), ...expected.slice(-2)] });

@@ -48,7 +48,7 @@ export default defineWorkload(import.meta.url, ({ url, rows, ...rate }: Options)
       const times = await Promise.all(placed.map(async ({ id, dueAt }) => (await visible.get(id))! - dueAt));
       await changes.close();
       if (failure) throw failure;
-      return { median: quantile(times, 0.5), p99: quantile(times, 0.99) };
+      return { median: quantile(times, 0.5), p99: quantile(times, 0.99), orders: placed.length };
     } finally {
       await namespace.close();
     }

@@ -21,14 +21,35 @@ export async function projectedOrders(contender: Contender): Promise<number> {
   return inOrders();
 }
 
+async function untilCounted({ child }: Contender, count: Count, expected: number, what: string): Promise<void> {
+  await until(`${expected} ${what}`, async () => {
+    child.checkRunning();
+    const now = await count();
+    if (now > expected) throw new Error(`Expected ${expected} ${what}, got ${now}.`);
+    return now === expected;
+  });
+}
+
 /** Waits until each read model holds exactly this many orders. */
 export async function untilProjected(contender: Contender, orders: number): Promise<void> {
-  for (const count of await countsOf(contender)) {
-    await until(`${orders} projected orders`, async () => {
-      contender.child.checkRunning();
-      const now = await count();
-      if (now > orders) throw new Error(`Expected ${orders} projected orders, got ${now}.`);
-      return now === orders;
-    });
-  }
+  for (const count of await countsOf(contender)) await untilCounted(contender, count, orders, 'projected orders');
+}
+
+async function timersOf({ program: { timers }, namespace }: Contender): Promise<Count | undefined> {
+  if (!timers) return undefined;
+  const collection = (await namespace.cluster.database(timers.database).native()).collection(timers.collection);
+  return () => collection.estimatedDocumentCount({ readConcern: 'local' });
+}
+
+/**
+ * Call it before placing orders. The function that it gives waits until the contender has done all that this many new
+ * orders ask of it: their rows, and their timers if it sets any. So no work is left for after the clock has stopped.
+ */
+export async function expectOrders(contender: Contender): Promise<(placed: number) => Promise<void>> {
+  const timers = await timersOf(contender);
+  const before = { orders: await projectedOrders(contender), timers: (await timers?.()) ?? 0 };
+  return async (placed) => {
+    await untilProjected(contender, before.orders + placed);
+    if (timers) await untilCounted(contender, timers, before.timers + placed, 'timers');
+  };
 }

@@ -1,4 +1,4 @@
-import { liveGeneration, tidemark, WITHOUT_RECONCILER } from '../contenders/tidemark.js';
+import { liveGeneration, PROJECTING, tidemark } from '../contenders/tidemark.js';
 import type { Bench } from '../harness/bench.js';
 import type { Namespace } from '../harness/namespace.js';
 import { stopwatch } from '../harness/stopwatch.js';
@@ -20,8 +20,8 @@ export interface Rebuild {
 }
 
 /** Rebuilds both read models at once in a new process, timed from the request until both new copies are live. */
-export function rebuild(bench: Bench, namespace: Namespace, events: number): Promise<Rebuild> {
-  return bench.fresh(tidemark({ roles: WITHOUT_RECONCILER }), namespace, async (contender) => {
+export function rebuild(bench: Bench, namespace: Namespace, events: number, checkout?: string): Promise<Rebuild> {
+  return bench.fresh(tidemark({ roles: PROJECTING, checkout }), namespace, async (contender) => {
     const generations = (): Promise<number[]> => Promise.all(PROJECTIONS.map((one) => liveGeneration(namespace, one)));
     const [before, authorization] = [await generations(), await adminBearer(namespace.env)];
     const requests = PROJECTIONS.map((projection) => ({ authorization, body: start({ projection }), expected: [] }));
