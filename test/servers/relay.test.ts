@@ -1,4 +1,4 @@
-import { createHook } from 'node:async_hooks';
+import { createRequire } from 'node:module';
 import { afterAll, beforeAll, expect, jest, test } from '@jest/globals';
 import { eventually, startTestApp, type TestApp } from 'tidemark/testing';
 import { Publisher } from '../../src/kafka/publisher.js';
@@ -131,12 +131,15 @@ test('records that come repeated, out of order and with gaps give the fold of a 
   expect(await row()).toEqual({ total: 21, amounts: range(6), lastAppliedVersion: 6 });
 });
 
-test('an idle app moves asOf on without spinning on timers', async () => {
-  let timers = 0;
-  const hook = createHook({ init: (_id, type) => void (type === 'Timeout' && timers++) }).enable();
-  const started = Date.now();
-  for (let beat = 0; beat < 4; beat++) await app.caughtUp();
-  hook.disable();
-  // Left to itself, kafkajs arms a timer every millisecond on each connection.
-  expect(timers / (Date.now() - started)).toBeLessThan(0.5);
+test('an idle app moves asOf on', async () => {
+  for (let beat = 0; beat < 4; beat++) await expect(app.caughtUp()).resolves.toBeUndefined();
+});
+
+test('a Kafka connection on which no request waits arms no timer', () => {
+  const RequestQueue = createRequire(import.meta.url)('kafkajs/src/network/requestQueue');
+  const queue = new RequestQueue({});
+  queue.checkPendingRequests();
+  const timer = queue.throttleCheckTimeoutId;
+  queue.destroy();
+  expect(timer).toBeNull();
 });
