@@ -1,63 +1,36 @@
-import { randomBytes } from 'node:crypto';
-import { readFileSync } from 'node:fs';
-import { gunzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import type { TestApp } from 'tidemark/testing';
 import { paymentProvider } from '../../modules/payments/provider.js';
-import { loadKafka } from '../fixtures/formats/kafka.js';
-import { loadMongo } from '../fixtures/formats/mongo.js';
-import { CODE_HASH, SETTINGS } from '../fixtures/formats/scenario.js';
-import { codesOf } from '../support/inspect.js';
+import { CODE_HASH, SETTINGS } from '../fixtures/formats/play-events.js';
 import { admin, PATIENT } from '../support/ledger.js';
 import { dueWork, soon } from '../support/reactors.js';
 import { line, PROVIDERS, SAGA } from '../support/saga.js';
 import { startShipped } from '../support/shipped.js';
+import { answersAsBefore, isSeen, loadNamespace, readDump, rebuildsAlike } from '../support/stored-dump.js';
 
-// The dump is what a release stored, and test/fixtures/formats/scenario.js tells how it came about. It is never
+// The dump is what a release stored, and test/fixtures/formats/play-events.js tells how it came about. It is never
 // recorded again: code that cannot pass this cannot open its users' data. Each test goes on from the one before.
-const dump = JSON.parse(gunzipSync(readFileSync('test/fixtures/formats/1/events.json.gz')).toString());
+const dump = readDump('1/events');
 
 const MODULES = [...SAGA, 'policies', 'text'];
-const commands = Object.entries<any>(dump.commands);
 /** The writes that the release had stored and not yet projected. */
 const UNAPPLIED = ['lapse-parked', 'endorse-parked', 'in-kafka', 'in-outbox'];
 
 let app: TestApp;
 
-const payloadsOf = (data: object): any[] => Object.values(data);
 const orderId = (name: string): string => dump.commands[name].data.placeOrder.orderId;
 const read = (name: string): Promise<any> => app.data(dump.reads[name].query);
 const orderOf = async (id: string) => (await read('orders')).orders.nodes.find((order) => order.id === id);
 
-async function readAll() {
-  const names = Object.keys(dump.reads);
-  return Object.fromEntries(await Promise.all(names.map(async (name) => [name, await read(name)])));
-}
-
-/** Whether a read of every projection, with the command's tokens, has that command's write. */
-async function isSeen(name: string, waitMs: number): Promise<boolean> {
-  const after = payloadsOf(dump.commands[name].data).map(({ receipt }) => receipt.token);
-  const options = { after, headers: { 'tidemark-wait': String(waitMs) } };
-  const responses = await Promise.all(
-    Object.values<any>(dump.reads).map(({ query }) => app.request(query, {}, options)),
-  );
-  expect(responses.flatMap(codesOf)).toEqual([]);
-  return responses.every(({ extensions }) => extensions.freshness!.caughtUp !== false);
-}
-
 beforeAll(async () => {
-  const env = { ...process.env, ...SETTINGS, TIDEMARK_NAMESPACE: `t${randomBytes(6).toString('hex')}` };
-  await Promise.all([loadMongo(env, dump.mongo), loadKafka(env, dump.kafka)]);
-  const own = { ...SETTINGS, TIDEMARK_NAMESPACE: env.TIDEMARK_NAMESPACE };
-  app = await startShipped(MODULES, { roles: ['gateway'], codeHash: CODE_HASH, env: own });
+  const env = { ...SETTINGS, ...(await loadNamespace(dump)) };
+  app = await startShipped(MODULES, { roles: ['gateway'], codeHash: CODE_HASH, env });
 });
 
 afterAll(() => app?.dispose());
 
 describe('with a gateway alone', () => {
-  test.each(Object.keys(dump.reads))('the rows of %s read as they did', async (name) => {
-    expect(await read(name)).toEqual(dump.reads[name].data);
-  });
+  answersAsBefore(dump, () => app);
 
   test('a cursor goes on where it did', async () => {
     expect(await app.data(dump.secondPage.query)).toEqual(dump.secondPage.data);
@@ -68,19 +41,7 @@ describe('with a gateway alone', () => {
   });
 
   test('no token is honoured whose write the rows lack', async () => {
-    for (const name of UNAPPLIED) expect([name, await isSeen(name, 0)]).toEqual([name, false]);
-  });
-
-  test.each(commands)('the command %s replays with its first result', async (_, { query, options, data }) => {
-    const first = payloadsOf(data).map(({ receipt, ...rest }) => ({
-      ...rest,
-      receipt: { ...receipt, token: expect.any(String), replayed: true },
-    }));
-    expect(payloadsOf(await app.data(query, {}, options))).toEqual(first);
-  });
-
-  test.each(commands)('the id of %s is refused with other input', async (_, { otherQuery, options }) => {
-    expect(codesOf(await app.request(otherQuery, {}, options))).toEqual(['COMMAND_ID_REUSED']);
+    for (const name of UNAPPLIED) expect([name, await isSeen(app, dump, name, 0)]).toEqual([name, false]);
   });
 });
 
@@ -116,7 +77,8 @@ describe('with every role', () => {
   });
 
   test('every token is honoured', async () => {
-    for (const [name] of commands) expect([name, await isSeen(name, 30_000)]).toEqual([name, true]);
+    for (const name of Object.keys(dump.commands))
+      expect([name, await isSeen(app, dump, name, 30_000)]).toEqual([name, true]);
   });
 
   test('a stream with a snapshot takes a new command at its next version', async () => {
@@ -180,17 +142,5 @@ describe('with every role', () => {
     expect(reconcile).toEqual({ rows: 16, drift: 0, undecided: 0 });
   });
 
-  test('a rebuild gives the same rows', async () => {
-    const withoutRevisions = async () =>
-      JSON.parse(JSON.stringify(await readAll(), (key, value) => (key === 'revision' ? undefined : value)));
-    const before = await withoutRevisions();
-    const names = Object.keys(dump.reads);
-    for (const name of names) await admin(app, `mutation { rebuild(projection: "${name}") { generation } }`);
-    await soon(async () => {
-      const { status } = await admin(app, '{ status { projections { generation rebuild { generation } } } }');
-      expect(status.projections).toEqual(names.map(() => ({ generation: 2, rebuild: null })));
-    });
-    await app.caughtUp();
-    expect(await withoutRevisions()).toEqual(before);
-  });
+  test('a rebuild gives the same rows', () => rebuildsAlike(app, dump));
 });
