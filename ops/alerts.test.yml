@@ -102,3 +102,18 @@ tests:
         exp_alerts:
           - exp_labels: { severity: warning, source: bank }
             exp_annotations: { summary: 'The replication slot of bank holds ever more WAL', runbook: a-growing-slot }
+
+  - name: a clock that stays over a second off, either way, is named
+    interval: 1m
+    input_series:
+      - { series: 'tidemark_clock_skew_seconds{cluster="write",instance="right"}', values: '0.2x5' }
+      - { series: 'tidemark_clock_skew_seconds{cluster="write",instance="slow"}', values: '0 0 -900x3' }
+    alert_rule_test:
+      - eval_time: 2m
+        alertname: TidemarkClockSkew
+        exp_alerts: []
+      - eval_time: 4m
+        alertname: TidemarkClockSkew
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: slow }
+            exp_annotations: { summary: "The clock of slow differs from MongoDB's", runbook: clock-skew }

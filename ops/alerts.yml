@@ -1,4 +1,4 @@
-# Prometheus alert rules. Every process reports the same figures for its modules, hence `max`.
+# Prometheus alert rules. Most figures are the same in every process, hence `max`.
 # Each alert's runbook is a section of docs/runbooks.md.
 groups:
   - name: tidemark
@@ -20,6 +20,13 @@ groups:
         for: 15s
         labels: { severity: critical }
         annotations: { summary: '{{ $labels.projection }} is more than a minute stale', runbook: a-stale-projection }
+
+      # For each process, since each has a clock of its own.
+      - alert: TidemarkClockSkew
+        expr: max by (instance) (abs(tidemark_clock_skew_seconds)) > 1
+        for: 1m
+        labels: { severity: warning }
+        annotations: { summary: "The clock of {{ $labels.instance }} differs from MongoDB's", runbook: clock-skew }
 
       - alert: TidemarkDeadLetters
         expr: max(tidemark_dead_letters) > 0

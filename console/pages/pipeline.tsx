@@ -49,7 +49,10 @@ function Lane({
     aggregates.some((aggregate) => topics.includes(`${aggregate}-events`)),
   );
   const outboxes = data.status.outboxes.filter(({ module }) => feeding.some((found) => found.name === module));
-  const lags = samples.map((sample) => sample.data.status.projections.find((found) => found.name === name)?.lagMs ?? 0);
+  // A lag that is not known is left out, since it is not a lag of 0.
+  const lags = (lagMs === null ? [] : samples).flatMap(
+    (sample) => sample.data.status.projections.find((found) => found.name === name)?.lagMs ?? [],
+  );
 
   return (
     <li className="lane">

@@ -92,8 +92,8 @@ export async function listDeadLetters(system: System, limit: number, after = '')
 /** Has the running consumers try again, and reports what came of the first `MAX_LISTED`. A stream goes on in order. */
 export async function redrive(system: System, ids: Ids): Promise<OutcomeReport[]> {
   const before = await findNamed(system, ids);
-  await inEach(system, (due) => due.updateMany(filterFor(ids), { $set: { dueAt: new Date() } }));
-  for (const deadline = Date.now() + REDRIVE_WAIT_MS; ; await pause(REDRIVE_POLL_MS)) {
+  await inEach(system, (due) => due.updateMany(filterFor(ids), { $currentDate: { dueAt: true } }));
+  for (const deadline = performance.now() + REDRIVE_WAIT_MS; ; await pause(REDRIVE_POLL_MS)) {
     const left = await find(system, filterFor(before.map(({ _id }) => _id)), MAX_LISTED);
     const byId = new Map(left.map((work) => [work._id, work]));
     const outcomes = before.map(({ _id: id, key, attempts }): OutcomeReport => {
@@ -103,7 +103,7 @@ export async function redrive(system: System, ids: Ids): Promise<OutcomeReport[]
         ? { id, key, outcome: 'failed', cause: now.cause }
         : { id, key, outcome: 'queued', cause: null };
     });
-    if (Date.now() > deadline || outcomes.every(({ outcome }) => outcome !== 'queued')) return outcomes;
+    if (performance.now() > deadline || outcomes.every(({ outcome }) => outcome !== 'queued')) return outcomes;
   }
 }
 

@@ -32,11 +32,11 @@ export function withDrainedAsOf(system: System, builder: Builder, target: Target
     ...target,
     keepsUp: () => drainedAt > 0 && !lags,
     progress() {
-      const { asOf, parked } = target.progress();
-      return { asOf: asOf && Math.max(asOf, drainedAt), parked };
+      const { asOf, ...rest } = target.progress();
+      return { asOf: asOf && Math.max(asOf, drainedAt), ...rest };
     },
     async refresh() {
-      const now = Date.now();
+      const now = system.board.clock.earliest();
       if (lags || now - (target.progress().asOf ?? now) < STOPPED_MS) return;
       lags = !(await isDrained(system, builder, target.store.name).catch(() => false));
       if (!lags) drainedAt = now;

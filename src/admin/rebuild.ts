@@ -13,7 +13,8 @@ export async function startRebuild(system: System, projection: string): Promise<
   const builder = builderNamed(system, projection);
   await builder.checkRebuild?.();
   const code = { version: builder.model.version, epoch: await builder.epoch() };
-  const control = await system.board.changeControl(projection, (now) => beginRebuild(now, code, Date.now()));
+  const { board } = system;
+  const control = await board.changeControl(projection, (now) => beginRebuild(now, code, board.clock.latest()));
   return control.next ?? control.live;
 }
 

@@ -22,7 +22,8 @@ async function reconcileCopy(
   const findings = new Map<string, FindingReport>();
   const report = { rows: 0, repaired: 0, drift: 0, undecided: 0 };
   await target.refresh();
-  for await (const slice of reconcilePass(builder, target, { startedAt: new Date(), cursor: null, repair }, signal)) {
+  const startedAt = new Date(system.board.clock.earliest());
+  for await (const slice of reconcilePass(builder, target, { startedAt, cursor: null, repair }, signal)) {
     report.rows += slice.rows;
     report.undecided += slice.undecided?.length ?? 0;
     for (const { key: row, kind, fields, repaired } of slice.outcomes) {

@@ -22,7 +22,9 @@ export async function startNewEpoch(system: System & { writeDatabase(module: Mod
   const { modules, logs, builders, board } = system;
   const epochs: number[] = [];
   for (const [module, log] of logs) {
-    if (Date.now() - ((await relayLease(log).read()).beat ?? 0) < RUNNING_MS) {
+    const clock = await log.database.cluster.clock.known();
+    const { renewedAt } = await relayLease(log).read();
+    if (Math.abs(clock.latest() - (renewedAt?.getTime() ?? 0)) < RUNNING_MS) {
       throw rejected(
         'STILL_RUNNING',
         `A relay of ${module} ran a moment ago. Stop every process of the app, wait five seconds, and run this again.`,
@@ -56,8 +58,8 @@ export async function startNewEpoch(system: System & { writeDatabase(module: Mod
       // Rows that do not come from a log stay, and only learn which tokens are current.
       if (control && builder.aggregates.length === 0)
         return { ...control, live: { ...control.live, epoch: code.epoch } };
-      const begun = beginRebuild(control, code, Date.now());
-      return begun.next ? switchToNext({ ...begun, sequence: 0 }, Date.now()) : begun;
+      const begun = beginRebuild(control, code, board.clock.latest());
+      return begun.next ? switchToNext({ ...begun, sequence: 0 }, board.clock.latest()) : begun;
     });
     // What a projection of topics knows of the streams behind its records would vouch for versions that are used again.
     await (await new RowStore(board.database, builder.model, live).marks()).deleteMany({ shares: { $exists: true } });

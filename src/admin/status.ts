@@ -73,7 +73,7 @@ async function projectionReport(system: System, builder: Builder, backlogs: Back
     version: control?.live.version ?? null,
     generation: control?.live.generation ?? null,
     asOf: asOf === null ? null : new Date(asOf).toISOString(),
-    lagMs: asOf === null ? null : Date.now() - asOf,
+    lagMs: board.view.lagOf(asOf),
     lagEvents: known ? inKafka + sum(outboxes.map(({ aggregate, backlog }) => backlog?.get(aggregate) ?? 0)) : null,
     parked,
     drift: await findings.countDocuments({ copy }),

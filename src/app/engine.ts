@@ -79,7 +79,7 @@ export class Engine implements System {
     const logs = new Map<string, Log>();
     for (const module of config.modules.filter(({ aggregates }) => aggregates.length > 0)) {
       const log = new Log(this.writeDatabase(module));
-      const guard = new BacklogGuard(log, () => this.relayedAt(log), this.settings.maxBacklog);
+      const guard = new BacklogGuard(log, () => this.relayedAt(log), this.board.clock, this.settings.maxBacklog);
       for (const { name } of module.aggregates) {
         this.logsByAggregate.set(name, log);
         this.guards.set(name, guard);
@@ -109,7 +109,7 @@ export class Engine implements System {
       ({ reactions, processors, responders }) => [...reactions, ...processors, ...responders].length > 0,
     );
     this.dueDatabases = [this.board.database, ...reacting.map((module) => this.writeDatabase(module))];
-    this.requester = new Requester(this.brokers, this.logger);
+    this.requester = new Requester(this.brokers, this.logger, board.clock);
   }
 
   readonly logOf = (aggregate: string): Log => {
@@ -120,11 +120,13 @@ export class Engine implements System {
     );
   };
 
-  /** All that a log had stored before this time is in Kafka. */
+  /** All that a log had stored before this time is in Kafka. It is 0 if no such time can be vouched for. */
   relayedAt(log: Log): number {
     // A relay announces all of its log's topics together.
     for (const [aggregate, own] of this.logsByAggregate) {
-      if (own === log) return this.board.view.announcement(topicOf(aggregate))?.at ?? 0;
+      if (own !== log) continue;
+      const { at = 0 } = this.board.view.announcement(topicOf(aggregate)) ?? {};
+      return at <= this.board.clock.latest() ? at : 0;
     }
     return 0;
   }

@@ -4,6 +4,7 @@ import { groupReport } from '../admin/topics.js';
 import type { Admission } from '../gateway/admission.js';
 import { BOOKMARK_GROUP } from '../kafka/transactor.js';
 import { pause, withScope } from '../model/retry.js';
+import type { Cluster } from '../mongo/cluster.js';
 import { pendingWrites } from '../outbox/backlog-guard.js';
 import { findingsIn } from '../projector/findings.js';
 import type { LiveRows } from '../queries/live-rows.js';
@@ -69,10 +70,10 @@ export function addGauges(engine: Engine, rows: LiveRows, admission: Admission):
       rows.models.map((model) => [model.name, read(copyName(model.name, rows.copyOf(model).generation))]),
     );
 
-  perProjection(
-    'lag_seconds',
-    'The age of asOf; +Inf until the projection has first caught up.',
-    (copy) => (Date.now() - (board.view.progress(copy).asOf ?? -Infinity)) / 1000,
+  const secondsSince = (time: number | null): number => (board.view.lagOf(time) ?? Infinity) / 1000;
+
+  perProjection('lag_seconds', 'The age of asOf; +Inf while there is none.', (copy) =>
+    secondsSince(board.view.progress(copy).asOf),
   );
   perProjection('parked_streams', 'Streams that wait behind an event.', (copy) => board.view.progress(copy).parked);
   perProjection('drifted_rows', 'Rows that disagree with the log.', async (copy) =>
@@ -83,7 +84,7 @@ export function addGauges(engine: Engine, rows: LiveRows, admission: Admission):
     [...logs].map(([module, log]) => [module, pendingWrites(log, engine.relayedAt(log), settings.maxBacklog)]),
   );
   labelled('outbox_lag_seconds', "The age of the relay's newest announcement; +Inf before its first.", 'module', () =>
-    [...logs].map(([module, log]) => [module, (Date.now() - (engine.relayedAt(log) || -Infinity)) / 1000]),
+    [...logs].map(([module, log]) => [module, secondsSince(engine.relayedAt(log) || null)]),
   );
   labelled('consumer_lag', 'Records that a consumer group has yet to commit.', 'group', async () =>
     (await brokers.groups())
@@ -101,18 +102,21 @@ export function addGauges(engine: Engine, rows: LiveRows, admission: Admission):
       ]),
   );
 
-  const pools = (figure: 'open' | 'inUse') => (): [string, Figure][] => [
-    ['write', engine.writeCluster.pool[figure]],
-    ...(engine.readCluster === engine.writeCluster
-      ? []
-      : [['read', engine.readCluster.pool[figure]] as [string, Figure]]),
-  ];
-  labelled('mongodb_connections', "Open connections in the driver's pools.", 'cluster', pools('open'));
-  labelled(
+  const { writeCluster: write, readCluster: read } = engine;
+  const clusters = Object.entries(read === write ? { write } : { write, read });
+  const perCluster = (name: string, help: string, figureOf: (cluster: Cluster) => Figure): void =>
+    labelled(name, help, 'cluster', () => clusters.map(([label, cluster]) => [label, figureOf(cluster)]));
+
+  perCluster('mongodb_connections', "Open connections in the driver's pools.", ({ pool }) => pool.open);
+  perCluster(
     'mongodb_connections_in_use',
     'Those that an operation or a change stream holds.',
-    'cluster',
-    pools('inUse'),
+    ({ pool }) => pool.inUse,
+  );
+  perCluster(
+    'clock_skew_seconds',
+    "How far this process's clock is ahead of the MongoDB primary's; negative if it is behind.",
+    async ({ clock }) => (await clock.skewMs()) / 1000,
   );
 
   single('dead_letters', 'Parked streams, parked timers and unusable records.', () => countDeadLetters(engine));

@@ -1,5 +1,4 @@
 import type { Consumer } from '../consumer/loop.js';
-import { CLOCK_SKEW_MS } from '../model/clock.js';
 import type { Events } from '../model/events.js';
 import type { Module } from '../model/module.js';
 import { keepRunning, withScope } from '../model/retry.js';
@@ -33,6 +32,7 @@ export function reactorsOf(
     deadLetters,
     logOf,
     startedAt,
+    clock: board.clock,
     aggregates: config.modules.flatMap(({ aggregates }) => aggregates),
     ports: modulePorts(
       module,
@@ -85,14 +85,13 @@ export function announcersOf(engine: Engine, signal: AbortSignal): Promise<void>
       return {
         consumer,
         database: writer.kind === 'reactor' ? engine.writeDatabase(writer.module) : undefined,
-        // The allowance for clocks is made once, where a projection's `asOf` is read.
-        passed: () => (board.view.progress(consumer).asOf ?? -CLOCK_SKEW_MS) + CLOCK_SKEW_MS,
+        passed: () => board.view.passed(consumer),
         onAdvance: (listener) => board.view.listen(boardIds.progress(consumer), listener),
       };
     });
-    const announce = board.announce.bind(board);
+    const { now, announce } = board;
     return keepRunning(logger.child({ topic }), signal, () =>
-      announceTopic({ topic, writers, brokers, announce }, signal),
+      announceTopic({ topic, writers, brokers, now, announce }, signal),
     );
   });
 }

@@ -1,3 +1,4 @@
+import type { Tick } from '../model/instant.js';
 import { once, pause } from '../model/retry.js';
 import type { LiveRows } from '../queries/live-rows.js';
 import type { Engine } from './engine.js';
@@ -41,10 +42,11 @@ export async function caughtUp(
   signal?: AbortSignal,
   models = rows.models,
 ): Promise<boolean> {
-  const since = Date.now();
-  while (!models.every((model) => (rows.progress(model).asOf ?? 0) > since)) {
-    if (Date.now() - since > ms || signal?.aborted) return false;
-    await pause(20, signal);
+  const deadline = performance.now() + ms;
+  let since: Tick | undefined;
+  for (; performance.now() < deadline && !signal?.aborted; await pause(20, signal)) {
+    since ??= await rows.feed.board.newTick().catch(() => undefined);
+    if (models.every((model) => since !== undefined && rows.progress(model).tick > since)) return true;
   }
-  return true;
+  return false;
 }

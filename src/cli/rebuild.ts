@@ -22,10 +22,10 @@ async function rebuild(engine: Engine, projection: string, signal: AbortSignal, 
   // A projector waits in silence for a Kafka that is away; this fails.
   await engine.brokers.topics();
   const copy = await startRebuild(engine, projection);
-  const { live } = engine.board.view.control(projection)!;
-  const attended =
-    live.version === copy.version &&
-    Date.now() - (engine.board.view.progress(copyName(projection, live.generation)).asOf ?? 0) < UNATTENDED_MS;
+  const { view } = engine.board;
+  const { live } = view.control(projection)!;
+  const lagMs = view.lagOf(view.progress(copyName(projection, live.generation)).asOf);
+  const attended = live.version === copy.version && (lagMs ?? Infinity) < UNATTENDED_MS;
   const own: Promise<void>[] = [];
   const takeOver = (): void => {
     if (own.length === 0)
@@ -43,12 +43,12 @@ async function rebuild(engine: Engine, projection: string, signal: AbortSignal, 
   bar.start(0, 0);
   try {
     if (!attended) takeOver();
-    let moved = { done: -1, at: Date.now() };
+    let moved = { done: -1, at: performance.now() };
     for await (const { done, total } of followRebuild(engine, projection, copy)) {
       bar.setTotal(total);
       bar.update(done);
-      if (done !== moved.done) moved = { done, at: Date.now() };
-      if (Date.now() - moved.at > STALLED_MS) takeOver();
+      if (done !== moved.done) moved = { done, at: performance.now() };
+      if (performance.now() - moved.at > STALLED_MS) takeOver();
     }
     bar.update(bar.getTotal());
     // With no other projector to drop the old copy, this one stays until it has.

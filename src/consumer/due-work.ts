@@ -1,5 +1,6 @@
 import { hash, randomUUID } from 'node:crypto';
 import mongoose, { type mongo } from 'mongoose';
+import type { ClusterClock } from '../mongo/cluster-clock.js';
 import type { Database } from '../mongo/cluster.js';
 
 const DUE_BATCH = 500;
@@ -45,9 +46,8 @@ export interface DueWork {
   readonly through?: number;
   /** The version that an operator has told a reaction to go past. */
   readonly skip?: number;
-  /** For a reaction: the attempts at this work that count towards parking it, and when its event was decided. */
+  /** For a reaction: the attempts at this work that count towards parking it. */
   readonly failures?: number;
-  readonly time?: Date;
   readonly record?: StoredRecord;
   readonly timer?: StoredTimer;
   /** Set on a timer that has failed too often, which makes it a dead letter. */
@@ -68,12 +68,15 @@ export function dueWorkIn(database: Database): () => Promise<mongo.Collection<Du
 /** One consumer's due work, which lives in the same database as its marks. */
 export class DueWorkStore {
   readonly all: () => Promise<mongo.Collection<DueWork>>;
+  /** Work is due by MongoDB's clock, so that a process whose own has jumped neither fires every timer nor strands a retry. */
+  readonly clock: ClusterClock;
 
   constructor(
     database: Database,
     readonly consumer: string,
   ) {
     this.all = dueWorkIn(database);
+    this.clock = database.cluster.clock;
   }
 
   /** Short, since operators type it. A stream keeps its id as it goes from retrying to parked. */
@@ -89,12 +92,13 @@ export class DueWorkStore {
   /** Takes work that is due. No other process gets it for a while, and it comes due again if this one dies. */
   async claim(): Promise<DueWork[]> {
     const all = await this.all();
-    const due = { consumer: this.consumer, dueAt: { $lte: new Date() } };
+    const clock = await this.clock.known();
+    const due = { consumer: this.consumer, dueAt: { $lte: clock.now() } };
     const found = await all.find(due, { sort: { dueAt: 1 }, limit: DUE_BATCH, projection: { _id: 1 } }).toArray();
     if (found.length === 0) return [];
     const ids = { _id: { $in: found.map(({ _id }) => _id) } };
     const claim = randomUUID();
-    await all.updateMany({ ...due, ...ids }, { $set: { claim, dueAt: new Date(Date.now() + CLAIM_MS) } });
+    await all.updateMany({ ...due, ...ids }, { $set: { claim, dueAt: clock.now(CLAIM_MS) } });
     return all.find({ ...ids, claim }).toArray();
   }
 
@@ -108,7 +112,7 @@ export class DueWorkStore {
           $set: fields,
           $max: { through },
           $inc: { attempts: 1 },
-          $setOnInsert: { consumer: this.consumer, since: new Date() },
+          $setOnInsert: { consumer: this.consumer, since: this.clock.now() },
         },
         upsert: true,
       },

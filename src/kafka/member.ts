@@ -1,6 +1,7 @@
 import type { Consumer, ConsumerEndBatchProcessEvent, EachBatchPayload } from 'kafkajs';
 import { pause } from '../model/retry.js';
 import type { Brokers } from './brokers.js';
+import './clock-repairs.js';
 import { toIncoming, type IncomingRecord } from './record.js';
 import { droppedUnread, startOffsets, type TopicStart } from './start-offsets.js';
 

@@ -1,7 +1,8 @@
-/** A publisher's word that every command acknowledged before `at` is below these offsets of its topic. */
-export interface Announcement {
+import type { Instant } from './instant.js';
+
+/** A publisher's word that every command acknowledged before an instant is below these offsets of its topic. */
+export interface Announcement extends Instant {
   readonly topic: string;
-  readonly at: number;
   /** By partition. */
   readonly offsets: readonly number[];
   /** Rises when the topic's offsets start again, as after it was deleted. Offsets compare only within one series. */
@@ -10,7 +11,7 @@ export interface Announcement {
 
 const BEAT_MS = 400;
 
-/** In milliseconds. All publishers announce on the same ticks, so that their announcements share writes. */
+/** In milliseconds. All publishers announce on the same beats, so that their announcements share writes. */
 export function untilNextBeat(): number {
   return BEAT_MS - (Date.now() % BEAT_MS);
 }

@@ -5,5 +5,5 @@ export interface Clock {
 
 export const systemClock: Clock = { now: () => new Date() };
 
-/** How far the clocks of two Tidemark machines may differ. `asOf` is set back by this much. */
+/** How far the clocks of two members of a replica set may differ. `asOf` is set back by this much. */
 export const CLOCK_SKEW_MS = 100;

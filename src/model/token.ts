@@ -1,3 +1,4 @@
+import { randomInt } from 'node:crypto';
 import { badInput, type TidemarkError } from './errors.js';
 import { FORMAT } from './format.js';
 import { isId } from './names.js';
@@ -8,17 +9,17 @@ export interface Token {
   readonly aggregate: string;
   readonly streamId: string;
   readonly version: number;
-  /** When the write was acknowledged, in milliseconds. A projection whose `asOf` is later has applied it. */
-  readonly at: number;
+  /** Random, so that nobody can show a gateway a token before its write exists. */
+  readonly nonce: number;
 }
 
-export function encodeToken({ epoch, aggregate, streamId, version, at }: Token): string {
-  return Buffer.from(`${FORMAT}:${epoch}:${version}:${at}:${aggregate}:${streamId}`).toString('base64url');
+export function encodeToken({ epoch, aggregate, streamId, version, nonce }: Token): string {
+  return Buffer.from(`${FORMAT}:${epoch}:${version}:${nonce}:${aggregate}:${streamId}`).toString('base64url');
 }
 
 /** The token of a write that has just been acknowledged. */
-export function issueToken(write: Omit<Token, 'at'>): string {
-  return encodeToken({ ...write, at: Date.now() });
+export function issueToken(write: Omit<Token, 'nonce'>): string {
+  return encodeToken({ nonce: randomInt(1e14, 3e14), ...write });
 }
 
 const TOKEN = new RegExp(`^${FORMAT}:(\\d{1,9}):(\\d{1,15}):(\\d{1,15}):([^:]+):(.+)$`, 's');
@@ -28,7 +29,7 @@ export function notAToken(): TidemarkError {
 }
 
 export function decodeToken(text: string): Token {
-  const [, epoch, version, at, aggregate, streamId] = TOKEN.exec(Buffer.from(text, 'base64url').toString()) ?? [];
+  const [, epoch, version, nonce, aggregate, streamId] = TOKEN.exec(Buffer.from(text, 'base64url').toString()) ?? [];
   if (aggregate === undefined || !isId(streamId)) throw notAToken();
-  return { epoch: Number(epoch), aggregate, streamId, version: Number(version), at: Number(at) };
+  return { epoch: Number(epoch), aggregate, streamId, version: Number(version), nonce: Number(nonce) };
 }

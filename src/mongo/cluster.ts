@@ -1,6 +1,7 @@
 import mongoose, { type Connection, type mongo, type Schema } from 'mongoose';
 import { messageOf } from '../model/errors.js';
 import { once } from '../model/retry.js';
+import { ClusterClock } from './cluster-clock.js';
 import { existsAlready, NoPrimaryError } from './failures.js';
 import './repairs.js';
 
@@ -13,6 +14,10 @@ const SOCKET_TIMEOUT_MS = 20_000;
 export class Cluster {
   /** The driver's connections, over all servers. */
   readonly pool = { open: 0, inUse: 0 };
+  readonly clock = new ClusterClock(async () => {
+    const { localTime } = await (await this.connect()).getClient().db('admin').command({ hello: 1 });
+    return localTime as Date;
+  });
   private readonly connections: Connection[] = [];
   private closed = false;
   private hasPrimary = true;

@@ -35,7 +35,7 @@ export class Lease<State extends object> {
     this.leases = database.collection(LEASES);
   }
 
-  async read(): Promise<Partial<State>> {
+  async read(): Promise<Partial<State> & { renewedAt?: Date }> {
     return ((await (await this.leases()).findOne({ _id: this.name })) ?? {}) as Partial<State>;
   }
 
@@ -72,7 +72,8 @@ export class Lease<State extends object> {
 
   private async acquire(leases: mongo.Collection<LeaseDocument>, holder: string): Promise<Partial<State> | null> {
     await leases.updateOne({ _id: this.name }, { $setOnInsert: { holder: null } }, { upsert: true });
-    const expired = { $expr: { $lt: ['$renewedAt', { $subtract: ['$$NOW', LEASE_MS] }] } };
+    // Either way, since a holder may have died while MongoDB's clock was ahead.
+    const expired = { $expr: { $gt: [{ $abs: { $subtract: ['$$NOW', '$renewedAt'] } }, LEASE_MS] } };
     return (await leases.findOneAndUpdate(
       { _id: this.name, $or: [{ holder: null }, expired] },
       { $set: { holder }, $currentDate: { renewedAt: true } },

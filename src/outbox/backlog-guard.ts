@@ -1,5 +1,6 @@
 import mongoose from 'mongoose';
 import { throttled } from '../model/errors.js';
+import type { ClusterClock } from '../mongo/cluster-clock.js';
 import type { Log } from './log.js';
 
 /** A relay that has announced more recently than this is keeping up. */
@@ -25,13 +26,15 @@ export class BacklogGuard {
     private readonly log: Log,
     /** The time of the relay's newest announcement, or 0. */
     private readonly relayedAt: () => number,
+    /** The one that dated it. */
+    private readonly clock: ClusterClock,
     private readonly limit: number,
   ) {}
 
   /** Throws `THROTTLED`. It goes by the last count, and never waits for one. */
   check(): void {
-    if (Date.now() - this.relayedAt() < KEEPING_UP_MS) return void (this.isFull = false);
-    if (Date.now() >= this.recountAt) void this.recount();
+    if (this.clock.latest() - this.relayedAt() < KEEPING_UP_MS) return void (this.isFull = false);
+    if (performance.now() >= this.recountAt) void this.recount();
     if (this.isFull) throw throttled('Too many commands have yet to reach Kafka.', RETRY_AFTER_MS);
   }
 
@@ -39,6 +42,6 @@ export class BacklogGuard {
     this.recountAt = Infinity;
     // With the database away, the command itself says so.
     this.isFull = (await pendingWrites(this.log, this.relayedAt(), this.limit).catch(() => 0)) >= this.limit;
-    this.recountAt = Date.now() + RECOUNT_MS;
+    this.recountAt = performance.now() + RECOUNT_MS;
   }
 }

@@ -28,7 +28,7 @@ const SIZES = [
 function countAfter(log: Log, place: Place): Promise<Map<string, number>> {
   return withScope(new AbortController().signal, async (signal) => {
     const counts = new Map<string, number>();
-    const started = Date.now();
+    const started = (await log.database.cluster.clock.known()).earliest();
     let [total, batches] = [0, 0];
     for await (const { changes } of followChanges<Change>(log.database, SIZES, place, signal)) {
       for (const { stream, events = 0 } of changes) {

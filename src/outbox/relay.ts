@@ -3,6 +3,7 @@ import type { Brokers } from '../kafka/brokers.js';
 import { Publisher } from '../kafka/publisher.js';
 import { untilNextBeat, type Announcement } from '../model/announcement.js';
 import { groupBy } from '../model/group-by.js';
+import { decodeInstant, encodeInstant, type Instant } from '../model/instant.js';
 import { keepRunning, pause, runTogether } from '../model/retry.js';
 import { followChanges, placeNow, type Place } from '../mongo/changes.js';
 import { isHistoryLost } from '../mongo/failures.js';
@@ -22,21 +23,22 @@ export interface RelayState {
   /** Everything before it is in Kafka. */
   place: Place | null;
   ends: SavedEnds;
-  /** The time at which the newest heartbeat was about to be written. */
-  beat: number;
+  /** The encoded instant at which the newest heartbeat was about to be written. */
+  heartbeat: string;
 }
 
 export interface RelayOptions {
   readonly log: Log;
   readonly aggregates: readonly string[];
   readonly brokers: Brokers;
+  readonly now: () => Instant;
   readonly announce: (announcement: Announcement) => Promise<void>;
   readonly logger: Logger;
 }
 
 interface Change {
   readonly fullDocument?: LogDocument;
-  readonly beat?: number;
+  readonly beat?: string;
 }
 
 const COMMITS_AND_BEATS = [
@@ -48,7 +50,7 @@ const COMMITS_AND_BEATS = [
       ],
     },
   },
-  { $project: { fullDocument: 1, beat: '$updateDescription.updatedFields.beat' } },
+  { $project: { fullDocument: 1, beat: '$updateDescription.updatedFields.heartbeat' } },
 ];
 
 export function relayLease(log: Log): Lease<RelayState> {
@@ -58,8 +60,8 @@ export function relayLease(log: Log): Lease<RelayState> {
 /**
  * Carries a log to Kafka while it holds the lease.
  *
- * It is also where freshness begins. The relay reads the clock, then writes that time as a heartbeat. Every command
- * acknowledged before that time precedes the heartbeat in the change stream, so once the heartbeat has come back and
+ * It is also where freshness begins. The relay notes the instant, then writes it as a heartbeat. Every command
+ * acknowledged before that instant precedes the heartbeat in the change stream, so once the heartbeat has come back and
  * Kafka has all that preceded it, the relay can announce the offsets that those commands lie below.
  */
 class RelayTerm {
@@ -116,17 +118,17 @@ class RelayTerm {
       const documents = batch.changes.flatMap(({ fullDocument }) => fullDocument ?? []);
       await this.publish(documents);
       this.place = batch.place;
-      const at = batch.changes.findLast(({ beat }) => beat !== undefined)?.beat;
-      if (at !== undefined) this.announce(at);
+      const beat = batch.changes.findLast((change) => change.beat)?.beat;
+      if (beat) this.announce(decodeInstant(beat));
       await linger(documents.length);
     }
   }
 
   /** Not awaited: events must reach Kafka while the read database is away. */
-  private announce(at: number): void {
+  private announce(instant: Instant): void {
     const { announce, logger } = this.options;
     for (const end of this.ends.saved()) {
-      announce({ ...end, at }).catch((error: unknown) => logger.debug({ err: error }, 'Could not announce'));
+      announce({ ...end, ...instant }).catch((error: unknown) => logger.debug({ err: error }, 'Could not announce'));
     }
   }
 
@@ -141,7 +143,11 @@ class RelayTerm {
 
   private async beat(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
-      await this.held.save({ beat: Date.now(), place: this.place, ends: this.ends.saved() });
+      await this.held.save({
+        heartbeat: encodeInstant(this.options.now()),
+        place: this.place,
+        ends: this.ends.saved(),
+      });
       await pause(untilNextBeat(), signal);
     }
   }

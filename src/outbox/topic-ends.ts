@@ -1,8 +1,9 @@
 import type { Brokers } from '../kafka/brokers.js';
 import type { Written } from '../kafka/publisher.js';
 import type { Announcement } from '../model/announcement.js';
+import type { Instant } from '../model/instant.js';
 
-export type SavedEnds = readonly Omit<Announcement, 'at'>[];
+export type SavedEnds = readonly Omit<Announcement, keyof Instant>[];
 
 /** Where a publisher's topics end. When offsets go backwards, Kafka has lost records, and a new series begins. */
 export class TopicEnds {

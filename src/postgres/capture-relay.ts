@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import type { Brokers } from '../kafka/brokers.js';
 import { untilNextBeat } from '../model/announcement.js';
+import type { Instant } from '../model/instant.js';
 import { keepRunning, pause, runTogether } from '../model/retry.js';
 import { Lease, type Held } from '../mongo/lease.js';
 import { TopicEnds, type SavedEnds } from '../outbox/topic-ends.js';
@@ -42,13 +43,13 @@ class Term {
   }
 
   /**
-   * Reads the clock, then commits that time as a logical message. Debezium sends transactions in the order of their
-   * commits, and to one partition, so the projector that meets the message has met every commit before that time.
+   * Notes the instant, then commits it as a logical message. Debezium sends transactions in the order of their
+   * commits, and to one partition, so the projector that meets the message has met every commit before that instant.
    */
   private async beat(signal: AbortSignal): Promise<void> {
     const { database, name } = this.capture;
     while (!signal.aborted) {
-      const message: Message = { at: Date.now(), series: this.ends[0]!.series };
+      const message: Message = { ...this.context.board.now(), series: this.ends[0]!.series };
       await database.query('SELECT pg_logical_emit_message(true, $1, $2::text)', [name, JSON.stringify(message)]);
       await pause(untilNextBeat(), signal);
     }
@@ -60,17 +61,17 @@ class Term {
    * cover every commit before that time.
    */
   private async followSlot(signal: AbortSignal): Promise<void> {
-    for (let samples: { at: number; end: number }[] = []; !signal.aborted; await pause(SLOT_POLL_MS, signal)) {
-      const at = Date.now();
+    for (let samples: { instant: Instant; end: number }[] = []; !signal.aborted; await pause(SLOT_POLL_MS, signal)) {
+      const instant = this.context.board.now();
       const slot = await this.capture.slot();
       if (!slot) throw new Error(`The slot ${this.capture.name} does not exist.`);
       const passed = samples.findLast(({ end }) => end < slot.confirmed);
       samples = samples.filter(({ end }) => end >= slot.confirmed);
       if (samples.length >= MAX_SAMPLES) samples = samples.filter((_, index) => index % 2 === 0);
-      samples.push({ at, end: slot.end });
+      samples.push({ instant, end: slot.end });
       if (!passed) continue;
       await this.readEnds();
-      await Promise.all(this.ends.map((end) => this.context.board.announce({ ...end, at: passed.at })));
+      await Promise.all(this.ends.map((end) => this.context.board.announce({ ...end, ...passed.instant })));
     }
   }
 

@@ -1,4 +1,5 @@
 import { messageOf } from '../model/errors.js';
+import type { Tick } from '../model/instant.js';
 import type { Stamp } from './position.js';
 import type { PostgresSource } from './source.js';
 import type { Field, Table } from './table.js';
@@ -31,12 +32,13 @@ export type Change =
   | { readonly kind: 'sweep'; readonly tables: readonly Table[]; readonly lsn: number }
   /** A command's changes have all been sent. */
   | { readonly kind: 'mark'; readonly source: PostgresSource; readonly streamId: string; readonly version: number }
-  /** Every commit before `at` has been sent. */
+  /** Every commit before this instant has been sent. */
   | {
       readonly kind: 'beat';
       readonly topic: string;
       readonly offset: number;
       readonly at: number;
+      readonly tick: Tick;
       readonly series: number;
     };
 

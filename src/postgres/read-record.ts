@@ -24,7 +24,7 @@ export interface TopicContents {
 }
 
 const message = z.union([
-  z.object({ at: z.int(), series: z.int() }),
+  z.object({ at: z.int(), tick: z.string().default(''), series: z.int() }),
   z.object({ streamId: z.string(), version: z.int() }),
   z.object({}).strict(),
 ]);
@@ -81,7 +81,8 @@ function readFlattened({ key, value }: IncomingRecord, { format, tables }: Topic
 function readMessage({ topic, offset }: IncomingRecord, sent: unknown, contents: TopicContents): Change[] {
   if (!isStruct(sent) || sent.prefix !== contents.messagePrefix) return [];
   const content = message.parse(JSON.parse(Buffer.from(String(sent.content), 'base64').toString()));
-  if ('at' in content) return [{ kind: 'beat', topic, offset, at: content.at, series: content.series }];
+  if ('at' in content)
+    return [{ kind: 'beat', topic, offset, at: content.at, tick: content.tick, series: content.series }];
   if (!('streamId' in content)) return [];
   return [{ kind: 'mark', source: contents.tables[0]!.source, streamId: content.streamId, version: content.version }];
 }

@@ -55,7 +55,7 @@ async function compare(check: TableCheck, ids: readonly string[]): Promise<Suspe
   const { root } = check.projection;
   const stored = await check.target.store.readRows(ids);
   const assemble = assembler(root, await readTruth(check, ids));
-  const at = Date.now();
+  const at = check.target.store.database.cluster.clock.latest();
   return ids.flatMap((key) => {
     const [document, expected] = [stored.get(key), assemble(rootNodeId(root, key) ?? '')];
     const fields = differences(expected, document ? document.data : null);
@@ -124,7 +124,7 @@ export async function* reconcileTables(check: TableCheck, saved: unknown): Async
   async function* settle(cursor: Cursor, keep: number): AsyncGenerator<Slice> {
     while (suspects.length > keep) {
       yield { cursor, rows: 0, drifts: await judge(), waitMs: SETTLE_MS };
-      if (suspects[0] && Date.now() - suspects[0].at > patience) {
+      if (suspects[0] && target.store.database.cluster.clock.latest() - suspects[0].at > patience) {
         yield { cursor, rows: 0, drifts: [], undecided: suspects.splice(0).map(({ key }) => key) };
       }
     }

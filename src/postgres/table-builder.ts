@@ -44,9 +44,9 @@ function sourceFor(topic: string, tables: readonly Table[], capture: Capture, bo
 async function announce(board: BoardStore, changes: readonly Change[]): Promise<void> {
   const beats = changes.filter((change) => change.kind === 'beat');
   for (const [topic, heard] of groupBy(beats, (beat) => beat.topic)) {
-    const { at, offset, series } = heard.at(-1)!;
+    const { at, tick, offset, series } = heard.at(-1)!;
     const known = board.view.announcement(topic)?.series ?? 0;
-    await board.announce({ topic, at, offsets: [offset + 1], series: Math.max(series, known) });
+    await board.announce({ topic, at, tick, offsets: [offset + 1], series: Math.max(series, known) });
   }
 }
 

@@ -70,9 +70,10 @@ export function keepProjection(parent: ProjectorContext, builder: Builder, signa
 
   return keepRunning(context.logger, signal, async () => {
     const code = { version, epoch: await builder.epoch() };
+    const now = context.board.clock.latest();
     const before = await context.board.readControl(name);
-    if (before && deploy(before, code, Date.now()) !== before) await builder.checkRebuild?.();
-    await context.board.changeControl(name, (control) => deploy(control, code, Date.now()));
+    if (before && deploy(before, code, now) !== before) await builder.checkRebuild?.();
+    await context.board.changeControl(name, (control) => deploy(control, code, now));
     await runTogether(signal, [
       (scope) => runOwnCopies(context, builder, scope),
       (scope) => keepRunning(context.logger, scope, () => tend(scope)),

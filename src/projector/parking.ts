@@ -49,7 +49,7 @@ export class Parking {
       }
       const { version } = stop.event;
       const waits = stop.error instanceof NewerEventError;
-      const dueAt = waits ? new Date(Date.now() + NEWER_CODE_RETRY_MS) : null;
+      const dueAt = waits ? this.board.clock.now(NEWER_CODE_RETRY_MS) : null;
       const cause = causeOf(stop.error);
       parked.push({ kind: 'stream', key: stream, dueAt, cause, version, through: events.size > 0 ? through : version });
       if (!waits && (before?.version !== version || before.cause !== cause)) letters.push(stop);

@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import type { Consumer } from '../consumer/loop.js';
 import type { Announcement } from '../model/announcement.js';
+import { encodeInstant } from '../model/instant.js';
 import type { BoardStore } from '../rows/board-store.js';
 import { boardIds, partitionField } from '../rows/board.js';
 
@@ -17,9 +18,15 @@ class Announced {
     this.all.push(announcement);
   }
 
-  /** The time of the newest announcement that this position has passed, or 0. */
-  passed(partition: number, finished: number): number {
-    return this.all.findLast(({ offsets }) => (offsets[partition] ?? 0) <= finished)?.at ?? 0;
+  /** The encoded instant of the newest announcement that this position has passed, or ''. */
+  passed(partition: number, finished: number): string {
+    const newest = this.all.findLast(({ offsets }) => (offsets[partition] ?? 0) <= finished);
+    return newest ? encodeInstant(newest) : '';
+  }
+
+  forgetBefore(instant: string): void {
+    const first = this.all.findIndex((announcement) => encodeInstant(announcement) >= instant);
+    if (first > 0) this.all.splice(0, first);
   }
 }
 
@@ -30,26 +37,25 @@ export function reportProgress<Item>(
 ): void {
   const { copy, topics, consumer, board, logger } = options;
   const announced = new Map(topics.map((topic) => [topic, new Announced()]));
-  let reported: Record<string, number> = {};
+  let reported: Record<string, string> = {};
   let writing = false;
 
   function report(): void {
     if (writing || signal.aborted) return;
-    const passed: Record<string, number> = {};
+    const passed: Record<string, string> = {};
     for (const [topic, history] of announced) {
       const { offsets = [0], series = 0 } = history.all.at(-1) ?? {};
-      offsets.forEach((_, partition) => (passed[partitionField(topic, partition)] = 0));
-      const times = consumer.positions(topic, series).map(({ partition, finished }) => {
+      offsets.forEach((_, partition) => (passed[partitionField(topic, partition)] = ''));
+      const instants = consumer.positions(topic, series).map(({ partition, finished }) => {
         return (passed[partitionField(topic, partition)] = history.passed(partition, finished));
       });
       // A topic that was made again may have fewer partitions, and nobody holds those that are gone.
-      for (const partition of times.length > 0 ? board.view.partitionsOf(copy, topic) : []) {
+      for (const partition of instants.length > 0 ? board.view.partitionsOf(copy, topic) : []) {
         if (partition >= offsets.length) passed[partitionField(topic, partition)] = history.passed(partition, 0);
       }
-      const oldest = times.length > 0 ? Math.min(...times) : 0;
-      if (history.all[0] && history.all[0].at < oldest) history.all = history.all.filter(({ at }) => at >= oldest);
+      history.forgetBefore(instants.sort()[0] ?? '');
     }
-    if (Object.entries(passed).every(([field, at]) => at <= (reported[field] ?? 0))) return;
+    if (Object.entries(passed).every(([field, instant]) => instant <= (reported[field] ?? ''))) return;
     writing = true;
     board.reportProgress(copy, passed).then(
       () => {
@@ -66,7 +72,8 @@ export function reportProgress<Item>(
   for (const [topic, history] of announced) {
     const hear = (): void => {
       const announcement = board.view.announcement(topic);
-      if (announcement) history.add(announcement);
+      // One with no tick vouches for nothing.
+      if (announcement?.tick) history.add(announcement);
       report();
     };
     board.view.listen(boardIds.announcement(topic), hear, signal);

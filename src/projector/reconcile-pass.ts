@@ -24,6 +24,7 @@ export async function* reconcilePass(
   signal: AbortSignal,
 ): AsyncGenerator<Omit<Slice, 'drifts'> & { outcomes: Outcome[] }> {
   const copy = target.store.name;
+  const { clock } = target.store.database.cluster;
   const findings = await findingsIn(target.store.database)();
 
   async function settle({ key, kind, fields, repair: mend }: Drift): Promise<Outcome> {
@@ -32,7 +33,7 @@ export async function* reconcilePass(
 
   function writeFor({ repaired, ...finding }: Outcome): mongo.AnyBulkWriteOperation<StoredFinding> {
     const filter = { _id: `${copy}/${finding.key}` };
-    const update = { $set: { ...finding, copy, seenAt: new Date() }, $setOnInsert: { since: new Date() } };
+    const update = { $set: { ...finding, copy, seenAt: clock.now() }, $setOnInsert: { since: clock.now() } };
     return repaired ? { deleteOne: { filter } } : { updateOne: { filter, update, upsert: true } };
   }
 
@@ -55,7 +56,7 @@ export async function* reconcilePass(
     }
     if (slice.undecided?.length) {
       const ids = slice.undecided.map((key) => `${copy}/${key}`);
-      await findings.updateMany({ _id: { $in: ids } }, { $set: { seenAt: new Date() } });
+      await findings.updateMany({ _id: { $in: ids } }, { $set: { seenAt: clock.now() } });
     }
     yield { ...slice, outcomes };
   }

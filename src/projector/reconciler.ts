@@ -45,7 +45,9 @@ async function runPass(
   isLive: () => boolean,
 ): Promise<void> {
   const copy = target.store.name;
-  const pass = held.state.pass?.copy === copy ? held.state.pass : { copy, startedAt: new Date(), cursor: null };
+  const { clock } = target.store.database.cluster;
+  const pass =
+    held.state.pass?.copy === copy ? held.state.pass : { copy, startedAt: new Date(clock.earliest()), cursor: null };
   let since = performance.now();
   for await (const { cursor, waitMs = 0 } of reconcilePass(builder, target, { ...pass, repair: false }, held.signal)) {
     await held.save({ pass: { ...pass, cursor } });
@@ -53,7 +55,7 @@ async function runPass(
     if (!isLive()) return;
     since = performance.now();
   }
-  await held.save({ pass: null, finishedAt: new Date() });
+  await held.save({ pass: null, finishedAt: clock.now() });
 }
 
 /**
@@ -71,7 +73,9 @@ export function createReconciler(
     const { name, version } = builder.model;
     const lease = reconcilerLease(board.database, name);
     const copy = board.view.control(name)?.live;
-    const rested = Date.now() - ((await lease.read()).finishedAt?.getTime() ?? 0) >= restMs;
+    const finishedAt = (await lease.read()).finishedAt?.getTime() ?? 0;
+    // Either way, since a clock that was ahead may have dated it.
+    const rested = Math.abs(board.clock.latest() - finishedAt) >= restMs;
     // Rows of another version were made by another fold.
     if (rested && copy?.version === version) {
       const isLive = (): boolean => board.view.control(name)?.live.generation === copy.generation;

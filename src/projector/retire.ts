@@ -12,7 +12,8 @@ export async function removeRetired(
   control: Control,
 ): Promise<void> {
   for (const { generation, at } of control.retired) {
-    if (Date.now() - at < RETIRED_KEPT_MS) continue;
+    // Either way, since a clock that was ahead may have dated it.
+    if (Math.abs(board.clock.earliest() - at) < RETIRED_KEPT_MS) continue;
     const copy = copyName(name, generation);
     const consumer = consumerOf(copy);
     const database = await board.database.native();

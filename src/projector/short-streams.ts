@@ -32,7 +32,7 @@ export class ShortStreams {
   /** Adds documents that were just read from the log. Returns the streams known to be short, and those given up on. */
   async check(documents: readonly LogDocument[]): Promise<{ short: string[]; givenUp: string[] }> {
     const { store } = this.target;
-    const now = Date.now();
+    const now = store.database.cluster.clock.latest();
     const added = documents.map(({ stream, last, commits }) => {
       return { stream, version: last, dueAt: Math.min(now, commits[0]!.time.getTime() + LONGEST_WRITE_MS) };
     });

@@ -4,7 +4,7 @@ import type { AnyReadModel } from '../model/read-model.js';
 import { decodeToken, encodeToken, notAToken, type Token } from '../model/token.js';
 import type { LiveRows } from './live-rows.js';
 import { MAX_WAITING_READS } from './token-waits.js';
-import { isLongPassed, waitForToken } from './wait-for-token.js';
+import { waitForToken } from './wait-for-token.js';
 
 export const DEFAULT_WAIT_MS = 5000;
 export const MAX_WAIT_MS = 30_000;
@@ -83,7 +83,7 @@ export class Consistency {
     const lacks = (model: AnyReadModel, token: Token): boolean =>
       model.follows.includes(token.aggregate) &&
       token.epoch >= rows.copyOf(model).epoch &&
-      !isLongPassed(rows.progress(model), token);
+      !rows.waits.coverOf(token)(rows.progress(model));
     return [...newest.values()].filter((token) => rows.models.some((model) => lacks(model, token))).map(encodeToken);
   }
 
@@ -91,7 +91,7 @@ export class Consistency {
     const { rows } = this;
     const { caller, after, waitMs } = this.demands;
     const hasRoom = rows.waits.places.take(caller);
-    const deadline = (): number => (hasRoom ? (this.deadline ??= Date.now() + (waitMs ?? DEFAULT_WAIT_MS)) : 0);
+    const deadline = (): number => (hasRoom ? (this.deadline ??= performance.now() + (waitMs ?? DEFAULT_WAIT_MS)) : 0);
     const reached = async (tokens: readonly Token[]): Promise<boolean> => {
       const concerned = tokens.filter(({ aggregate }) => rows.follows(model).includes(aggregate));
       return (await Promise.all(concerned.map((token) => waitForToken(rows, model, token, deadline())))).every(Boolean);

@@ -35,12 +35,12 @@ export class Freshness {
       asOf = Math.min(asOf, progress.asOf ?? -Infinity);
       parked += progress.parked;
     }
-    const known = Number.isFinite(asOf);
+    const lagMs = this.rows.feed.board.view.lagOf(Number.isFinite(asOf) ? asOf : null);
     return {
       lastAppliedVersion: this.version,
       freshness: {
-        asOf: known ? new Date(asOf).toISOString() : null,
-        lagMs: known ? Math.max(0, Date.now() - asOf) : null,
+        asOf: lagMs === null ? null : new Date(asOf).toISOString(),
+        lagMs,
         caughtUp: this.caughtUp,
         parked,
       },

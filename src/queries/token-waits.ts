@@ -1,12 +1,58 @@
+import { LRUCache } from 'lru-cache';
+import type { Tick } from '../model/instant.js';
 import { Shares } from '../model/shares.js';
+import { encodeToken, type Token } from '../model/token.js';
+import type { Progress } from '../rows/board.js';
 import type { LiveRows } from './live-rows.js';
 
 /** Well below the bound on all requests, so that reads which wait out an outage leave room for commands. */
 export const MAX_WAITING_READS = 2000;
 
-/** A gateway's reads that are waiting for writes. */
+const MAX_SEEN_CHARACTERS = 4 * 1024 * 1024;
+/** Tokens that are first seen within this time share one write to MongoDB. */
+const GATHER_MS = 200;
+
+/** A tick that was made after some tokens had been seen. */
+interface Sighting {
+  tick?: Tick;
+  failed?: true;
+}
+
+/** What a gateway's reads share as they wait for writes. */
 export class TokenWaits {
   readonly places = new Shares(MAX_WAITING_READS);
+  private readonly sightings = new LRUCache<string, Sighting>({
+    maxSize: MAX_SEEN_CHARACTERS,
+    sizeCalculation: (_, token) => token.length,
+  });
+  private gathering: Sighting | undefined;
 
-  constructor(readonly rows: LiveRows) {}
+  constructor(private readonly rows: LiveRows) {}
+
+  /**
+   * Gives a test of whether a projection has come so far that it must hold the token's write, which reads no row and no
+   * clock. A token exists only once its write is stored. So a tick that is made after the gateway has seen the token is
+   * later than the write, and a projection that has passed that tick has the write, unless a stream is parked.
+   */
+  coverOf(token: Token): (progress: Progress) => boolean {
+    const text = encodeToken(token);
+    let sighting = this.sightings.get(text);
+    return ({ tick, parked }) => {
+      if (!sighting || sighting.failed) this.sightings.set(text, (sighting = this.gathering ?? this.gather()));
+      return parked === 0 && sighting.tick !== undefined && tick > sighting.tick;
+    };
+  }
+
+  private gather(): Sighting {
+    const sighting: Sighting = (this.gathering = {});
+    const close = (): void => {
+      this.gathering = undefined;
+      this.rows.feed.board.newTick().then(
+        (tick) => (sighting.tick = tick),
+        () => (sighting.failed = true),
+      );
+    };
+    setTimeout(close, GATHER_MS).unref();
+    return sighting;
+  }
 }

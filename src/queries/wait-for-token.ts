@@ -1,21 +1,24 @@
 import { streamName } from '../model/names.js';
+import type { Projection } from '../model/projection.js';
 import type { AnyReadModel } from '../model/read-model.js';
 import type { Token } from '../model/token.js';
+import { isTopic } from '../model/topic.js';
 import { Wakeup } from '../model/wakeup.js';
-import type { Progress } from '../rows/board.js';
 import { markKeyOf } from '../rows/documents.js';
 import { channels } from '../rows/watchers.js';
 import type { LiveRows } from './live-rows.js';
 
-/** A token that `asOf` has passed by this much needs no read. The margin keeps clocks out of reading one's own writes. */
-const OLD_TOKEN_MS = 2000;
-const PROGRESS_POLL_MS = 500;
+const PROGRESS_POLL_MS = 250;
 
-export function isLongPassed({ asOf, parked }: Progress, token: Token): boolean {
-  return parked === 0 && asOf !== null && asOf > token.at + OLD_TOKEN_MS;
+/**
+ * A projection of logs stores the version of every stream that it has folded. One of topics or tables may never hear of
+ * a write, as when a processor filters its records out, so there the projection's progress has to vouch for it.
+ */
+function storesEveryVersion(model: AnyReadModel): boolean {
+  return (model as Partial<Projection>).sources?.some(isTopic) === false;
 }
 
-/** Whether the projection has applied the token's write by the deadline. The feed wakes the wait. */
+/** Whether the projection has applied the token's write by the deadline, on the monotonic clock. The feed wakes the wait. */
 export async function waitForToken(
   rows: LiveRows,
   model: AnyReadModel,
@@ -24,6 +27,7 @@ export async function waitForToken(
 ): Promise<boolean> {
   const key = markKeyOf(model, streamName(token.aggregate, token.streamId));
   const wakeup = new Wakeup();
+  const covers = storesEveryVersion(model) ? undefined : rows.waits.coverOf(token);
   let [version, mustRead] = [0, true];
   const channel = model.gathers ? channels.mark(key) : channels.row(key);
   const stop = rows.feed.watchers.watch<{ version: number }>(model, channel, (document) => {
@@ -36,10 +40,7 @@ export async function waitForToken(
       const live = await rows.open(model);
       // Versions are used again after a restore, so those of another epoch say nothing about this write.
       const comparable = live.store.copy.epoch === token.epoch;
-      if (
-        comparable &&
-        (version >= token.version || isLongPassed(rows.feed.board.view.progress(live.store.name), token))
-      )
+      if (comparable && (version >= token.version || covers?.(rows.feed.board.view.progress(live.store.name))))
         return true;
       if (mustRead) {
         mustRead = false;
@@ -47,8 +48,8 @@ export async function waitForToken(
         version = Math.max(version, found.get(key)?.version ?? 0);
         continue;
       }
-      if (Date.now() >= deadline || token.epoch < live.store.copy.epoch) return false;
-      await wakeup.sleep(Math.min(deadline - Date.now(), PROGRESS_POLL_MS));
+      if (performance.now() >= deadline || token.epoch < live.store.copy.epoch) return false;
+      await wakeup.sleep(Math.min(deadline - performance.now(), PROGRESS_POLL_MS));
     }
   } finally {
     stop();

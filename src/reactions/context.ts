@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import type { DeadLetterTopic } from '../consumer/dead-letters.js';
 import type { Brokers } from '../kafka/brokers.js';
 import type { Aggregate } from '../model/aggregate.js';
+import type { ClusterClock } from '../mongo/cluster-clock.js';
 import type { Database } from '../mongo/cluster.js';
 import type { LogOf } from '../outbox/replay.js';
 import type { Ports } from './run-handler.js';
@@ -13,6 +14,8 @@ export interface ModuleContext {
   readonly brokers: Brokers;
   readonly deadLetters: DeadLetterTopic;
   readonly logger: Logger;
+  /** The one that requests' deadlines go by. */
+  readonly clock: ClusterClock;
   readonly seriesOf: (topic: string) => number;
 }
 

@@ -91,7 +91,7 @@ export class Marks {
       key,
       cause: '',
       attempts: 0,
-      since: new Date(),
+      since: this.due.clock.now(),
     };
     return { replaceOne: { filter, replacement, upsert: true } };
   }
@@ -101,7 +101,7 @@ export class Marks {
     return records.map((record) => {
       const headers: Record<string, string> = { [CORRELATION_HEADER]: event.correlationId };
       if (origin) headers[ORIGIN_HEADER] = splitOrigin(origin, byTopic.get(record.topic)!.length);
-      return { ...record, consumer: this.due.consumer, headers, time: new Date(event.time), send: null };
+      return { ...record, consumer: this.due.consumer, headers, send: null };
     });
   }
 }

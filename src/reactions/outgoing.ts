@@ -21,15 +21,11 @@ export interface OutgoingDocument {
   readonly key: string | null;
   readonly value: string;
   readonly headers: Record<string, string>;
-  /** When its event was decided. */
-  readonly time: Date;
   /** The transactions in which it has been put. */
   readonly send: string[] | null;
 }
 
-const schema = new mongoose.Schema({ consumer: String, time: Date })
-  .index({ consumer: 1, _id: 1 })
-  .index({ consumer: 1, time: 1 });
+const schema = new mongoose.Schema({ consumer: String }).index({ consumer: 1, _id: 1 });
 
 export function outgoingIn(database: Database): () => Promise<mongo.Collection<OutgoingDocument>> {
   return database.collection(OUTGOING, schema);

@@ -157,7 +157,7 @@ export class Reactor {
   }
 
   private wakeAt(time: number): void {
-    const wait = time - Date.now();
+    const wait = time - this.due.clock.earliest();
     if (wait < LONGEST_WAKE_MS) setTimeout(() => this.consumer.lookForDueWork(), Math.max(0, wait) + 1).unref();
   }
 }

@@ -9,6 +9,7 @@ import { badInput, firstIssue, TidemarkError } from '../model/errors.js';
 import { REPLIES, type Request } from '../model/request.js';
 import { keepRunning, once } from '../model/retry.js';
 import { decodeValue, encodeValue } from '../model/topic.js';
+import type { ClusterClock } from '../mongo/cluster-clock.js';
 import { CORRELATION_ID, DEADLINE, errorIn, REPLY_PARTITION, REPLY_TOPIC, SHORT_LIVED } from './reply-format.js';
 import { sharedSends } from './shared-sends.js';
 
@@ -44,6 +45,8 @@ export class Requester {
   constructor(
     private readonly brokers: Brokers,
     private readonly logger: Logger,
+    /** The responders' too. */
+    private readonly clock: ClusterClock,
   ) {
     this.publisher = new Publisher(brokers);
     this.send = sharedSends(this.publisher);
@@ -53,7 +56,7 @@ export class Requester {
     const { error } = request.topic.schema.safeParse(question);
     if (error) throw badInput(firstIssue(error).field, firstIssue(error).problem);
     const correlationId = randomUUID();
-    const deadline = Date.now() + request.timeoutMs;
+    const deadline = this.clock.latest() + request.timeoutMs;
     let timer: NodeJS.Timeout | undefined;
     try {
       const reply = await new Promise<IncomingRecord>((resolve, reject) => {

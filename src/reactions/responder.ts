@@ -49,7 +49,7 @@ function questionOf({ request }: Responder, { value }: IncomingRecord): unknown 
 /** Answers a request's topic until the signal aborts. */
 export async function runResponder(responder: Responder, context: ModuleContext, signal: AbortSignal): Promise<void> {
   const { topic, reply, timeoutMs } = responder.request;
-  const { brokers, logger } = context;
+  const { brokers, logger, clock } = context;
   // A requester gives its reply topic's full name.
   const publisher = new Publisher(brokers, '');
   const send = sharedSends(publisher);
@@ -67,7 +67,7 @@ export async function runResponder(responder: Responder, context: ModuleContext,
   }
 
   async function answer({ record, correlationId, topic: replyTopic, partition, deadline }: Asked): Promise<void> {
-    const left = Math.min(deadline - Date.now(), timeoutMs);
+    const left = Math.min(deadline - clock.earliest(), timeoutMs);
     if (left <= 0) return;
     const expiry = new AbortController();
     let timer: NodeJS.Timeout | undefined;

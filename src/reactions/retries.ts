@@ -61,8 +61,8 @@ export class Retries {
   putOff(stream: string, through: number, event: RawEvent, error: unknown, before: DueWork | undefined): Promise<void> {
     const { attempts = 0, failures = 0 } = before?.version === event.version ? before : {};
     const next = verdict(error, { attempts, failures }, this.reaction.attempts);
-    const dueAt = next.retryInMs === undefined ? null : new Date(Date.now() + next.retryInMs);
-    const { version, time } = event;
+    const dueAt = next.retryInMs === undefined ? null : this.due.clock.now(next.retryInMs);
+    const { version } = event;
     const work = {
       key: stream,
       dueAt,
@@ -70,7 +70,6 @@ export class Retries {
       version,
       through,
       failures: next.failures,
-      time: new Date(time),
     };
     // A parked stream that was redriven stays a dead letter until it gets through.
     return this.store({

@@ -43,7 +43,7 @@ export async function fireTimers(
       return { deleteOne: { filter } };
     } catch (error) {
       const { retryInMs, ...tries } = verdict(error, { attempts, failures }, reaction.attempts);
-      const dueAt = retryInMs === undefined ? null : new Date(Date.now() + retryInMs);
+      const dueAt = retryInMs === undefined ? null : due.clock.now(retryInMs);
       if (dueAt === null) logger.error({ err: error, timer: key }, 'Parked a timer');
       return {
         updateOne: {

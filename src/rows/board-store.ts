@@ -1,24 +1,46 @@
 import type { mongo } from 'mongoose';
 import type { Announcement } from '../model/announcement.js';
+import { decodeInstant, tickOf, type Instant, type Tick } from '../model/instant.js';
 import { batched } from '../mongo/batcher.js';
+import type { ClusterClock } from '../mongo/cluster-clock.js';
 import type { Database } from '../mongo/cluster.js';
 import { duplicatesIn, isDuplicateKey } from '../mongo/failures.js';
-import { Board, BOARD, boardIds, type BoardDocument } from './board.js';
+import { Board, BOARD, boardIds, partitionFieldsOf, type BoardDocument } from './board.js';
 import type { Control } from './copy.js';
 import { findByIds } from './row-store.js';
 
 type Write = mongo.AnyBulkWriteOperation<BoardDocument>;
 
+/** An upsert whose filter finds a newer document fails as a duplicate, which is as it should be. */
+function writeOf(announcement: Announcement): Write {
+  const filter = { _id: boardIds.announcement(announcement.topic), tick: { $not: { $gt: announcement.tick } } };
+  return { replaceOne: { filter, replacement: { ...announcement }, upsert: true } };
+}
+
+/** Announcements keep coming while MongoDB is slow. Writing them all would keep it behind, so only the newest goes. */
+function withNewestAnnouncements(waiting: readonly (Write | Announcement)[]): Write[] {
+  const newest = new Map<string, Announcement>();
+  const others: Write[] = [];
+  for (const item of waiting) {
+    if (!('topic' in item)) others.push(item);
+    else if (item.tick >= (newest.get(item.topic)?.tick ?? '')) newest.set(item.topic, item);
+  }
+  return [...others, ...[...newest.values()].map(writeOf)];
+}
+
 /** Reads and writes the board's documents in MongoDB. */
 export class BoardStore {
-  readonly view = new Board();
+  readonly view: Board;
+  /** The read database's, which dates every `asOf`. */
+  readonly clock: ClusterClock;
+  /** The newest tick that the feed has brought. */
+  heard: Tick = '';
   readonly documents: () => Promise<mongo.Collection<BoardDocument>>;
 
-  /** An upsert whose filter finds a newer document fails as a duplicate, which is as it should be. */
-  private readonly write = batched(async (writes: Write[]): Promise<void[]> => {
-    await (await this.documents()).bulkWrite(writes, { ordered: false }).catch(duplicatesIn);
+  private readonly write = batched(async (waiting: (Write | Announcement)[]): Promise<void[]> => {
+    await (await this.documents()).bulkWrite(withNewestAnnouncements(waiting), { ordered: false }).catch(duplicatesIn);
     return [];
-  });
+  }, Infinity);
 
   /** Reads the control as it is now, and brings the view up to it. */
   readonly readControl = batched(async (projections: string[]): Promise<(Control | undefined)[]> => {
@@ -29,15 +51,44 @@ export class BoardStore {
 
   constructor(readonly database: Database) {
     this.documents = database.collection(BOARD);
+    this.clock = database.cluster.clock;
+    this.view = new Board(this.clock);
   }
 
-  announce(announcement: Announcement): Promise<void> {
-    const filter = { _id: boardIds.announcement(announcement.topic), at: { $lt: announcement.at } };
-    return this.write({ replaceOne: { filter, replacement: { ...announcement }, upsert: true } });
+  /** An instant that is no later than the present. It costs no round trip, and so works through an outage. */
+  readonly now = (): Instant => ({ tick: this.heard, at: this.clock.earliest() });
+
+  /** A tick that is later than every instant so far. Progress beyond it covers all that was acknowledged before the call. */
+  async newTick(): Promise<Tick> {
+    const made = await (
+      await this.documents()
+    ).findOneAndUpdate({ _id: boardIds.tick }, { $currentDate: { made: { $type: 'timestamp' } } } as mongo.Document, {
+      upsert: true,
+      returnDocument: 'after',
+    });
+    return tickOf(made!.made as mongo.Timestamp);
   }
 
-  /** `passed` is by `partitionField`. A partition that this process does not hold is given as 0, so that it counts. */
-  reportProgress(copy: string, passed: Record<string, number>): Promise<void> {
+  /**
+   * Blanks the ticks that lie beyond the present, and returns whether there were any. They come from a dump of another
+   * cluster, and would vouch for writes that are still to come.
+   */
+  async forgetTicksAfter(present: Tick, documents: readonly BoardDocument[]): Promise<boolean> {
+    const writes = documents.flatMap((document) =>
+      ['tick', ...partitionFieldsOf(document)]
+        .filter((field) => decodeInstant((document[field] as string | undefined) ?? '').tick > present)
+        .map((field) => ({
+          updateOne: { filter: { _id: document._id, [field]: document[field] }, update: { $set: { [field]: '' } } },
+        })),
+    );
+    await Promise.all(writes.map(this.write));
+    return writes.length > 0;
+  }
+
+  readonly announce = (announcement: Announcement): Promise<void> => this.write(announcement);
+
+  /** Encoded instants, by `partitionField`. A partition that this process does not hold is given as '', so that it counts. */
+  reportProgress(copy: string, passed: Record<string, string>): Promise<void> {
     return this.write({
       updateOne: { filter: { _id: boardIds.progress(copy) }, update: { $max: passed }, upsert: true },
     });

@@ -1,6 +1,8 @@
 import type { Announcement } from '../model/announcement.js';
 import { CLOCK_SKEW_MS } from '../model/clock.js';
 import { checkFormat } from '../model/format.js';
+import { decodeInstant, earliestOf, NO_INSTANT, type Instant, type Tick } from '../model/instant.js';
+import type { ClusterClock } from '../mongo/cluster-clock.js';
 import type { Control } from './copy.js';
 
 export const BOARD = 'board';
@@ -8,7 +10,9 @@ export const BOARD = 'board';
 export type BoardDocument = { readonly _id: string } & Record<string, unknown>;
 
 export interface Progress {
-  /** In milliseconds; null until the copy has first caught up. */
+  /** The copy holds every command that was acknowledged before this tick was made. */
+  readonly tick: Tick;
+  /** The same in milliseconds, to show. It is null until the copy has first caught up, and if it lies in the future. */
   readonly asOf: number | null;
   readonly parked: number;
 }
@@ -17,14 +21,19 @@ export const boardIds = {
   control: (projection: string): string => `control/${projection}`,
   progress: (copy: string): string => `progress/${copy}`,
   announcement: (topic: string): string => `announcement/${topic}`,
+  tick: 'tick',
 };
 
 /** The field of a progress document that holds the newest announcement that one partition has passed. */
 export function partitionField(topic: string, partition: number): string {
-  return `${topic.replaceAll('.', '%2E')}/${partition}`;
+  return `${topic.replaceAll('.', '%2E')}#${partition}`;
 }
 
-const NO_PROGRESS: Progress = { asOf: null, parked: 0 };
+export function partitionFieldsOf(progress: object): string[] {
+  return Object.keys(progress).filter((field) => field.includes('#'));
+}
+
+const NO_PROGRESS: Progress = { tick: '', asOf: null, parked: 0 };
 
 /**
  * This process's view of the few documents that all roles share: which copy of each projection is live, how far each
@@ -35,6 +44,8 @@ export class Board {
   private readonly progresses = new Map<string, Progress>();
   private readonly listeners = new Map<string, Set<() => void>>();
 
+  constructor(private readonly clock: Pick<ClusterClock, 'latest'>) {}
+
   control(projection: string): Control | undefined {
     return this.documents.get(boardIds.control(projection)) as Control | undefined;
   }
@@ -44,13 +55,31 @@ export class Board {
   }
 
   progress(copy: string): Progress {
-    return this.progresses.get(boardIds.progress(copy)) ?? NO_PROGRESS;
+    const id = boardIds.progress(copy);
+    const progress = this.progresses.get(id) ?? NO_PROGRESS;
+    if (progress.asOf === null || progress.asOf < this.clock.latest()) return progress;
+    // It was dated by a clock that was wrong, and does not come true when that time arrives.
+    const undated = { ...progress, asOf: null };
+    this.progresses.set(id, undated);
+    return undated;
+  }
+
+  /** The age of an `asOf` in milliseconds, by the clock that dated it. Null for one that cannot be vouched for. */
+  lagOf(asOf: number | null): number | null {
+    const lag = asOf === null ? 0 : this.clock.latest() - asOf;
+    return lag > 0 ? lag : null;
+  }
+
+  /** The instant that a consumer has passed in all its partitions, with no allowance for clocks. */
+  passed(consumer: string): Instant {
+    const { tick, asOf } = this.progress(consumer);
+    return asOf === null ? NO_INSTANT : { tick, at: asOf + CLOCK_SKEW_MS };
   }
 
   /** The partitions of a topic that the copy has ever reported on. */
   partitionsOf(copy: string, topic: string): number[] {
     const fields = Object.keys(this.documents.get(boardIds.progress(copy)) ?? {});
-    const numbers = fields.map((field) => Number(field.slice(field.lastIndexOf('/') + 1)));
+    const numbers = fields.map((field) => Number(field.slice(field.lastIndexOf('#') + 1)));
     return numbers.filter((partition, index) => fields[index] === partitionField(topic, partition));
   }
 
@@ -70,7 +99,7 @@ export class Board {
       // A control is also read directly, so an older one can arrive after a newer.
       if ((document.sequence as number) <= ((this.documents.get(id)?.sequence as number | undefined) ?? 0)) return;
     }
-    if (id.startsWith('announcement/') && (document.at as number) < (this.documents.get(id)?.at as number)) return;
+    if (id.startsWith('announcement/') && (document.tick as Tick) < (this.documents.get(id)?.tick as Tick)) return;
     this.documents.set(id, document);
     if (id.startsWith('progress/')) this.progresses.set(id, progressOf(document, this.progresses.get(id)));
     this.tell(id);
@@ -99,9 +128,9 @@ export class Board {
 }
 
 function progressOf(document: BoardDocument, before: Progress = NO_PROGRESS): Progress {
-  const passed = Object.entries(document).flatMap(([field, at]) => (field.includes('/') ? (at as number) : []));
-  const oldest = Math.min(...passed);
+  const passed = partitionFieldsOf(document).map((field) => decodeInstant(document[field] as string));
+  const { tick, at } = earliestOf(passed);
+  const parked = (document.parked as number | undefined) ?? 0;
   // A partition that was just added has passed nothing, which takes back nothing that was true before.
-  const asOf = passed.length > 0 && oldest > 0 ? Math.max(oldest - CLOCK_SKEW_MS, before.asOf ?? 0) : before.asOf;
-  return { asOf, parked: (document.parked as number | undefined) ?? 0 };
+  return tick === '' || tick < before.tick ? { ...before, parked } : { tick, asOf: at - CLOCK_SKEW_MS, parked };
 }

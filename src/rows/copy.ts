@@ -18,7 +18,7 @@ export interface Control {
   readonly retired: readonly { readonly generation: number; readonly at: number }[];
   /** The highest generation so far. */
   readonly generations: number;
-  /** Until this time the live copy takes no writes, so that the next can overtake it. */
+  /** Until this time, by the board's clock, the live copy takes no writes, so that the next can overtake it. */
   readonly frozenUntil: number;
 }
 
@@ -28,6 +28,8 @@ export const FIRST_COPY: Copy = { generation: 1, version: 1, epoch: 1 };
 /** A process acts on a control that is at most this old, and a retired copy is kept for well over that. */
 export const CONTROL_MAX_AGE_MS = 3000;
 export const RETIRED_KEPT_MS = 10_000;
+/** If a switch has not happened by then, the live copy takes writes again. */
+export const FREEZE_MS = 5000;
 /** A writer's knowledge that its copy is not frozen is never older than this. */
 export const FENCE_MAX_AGE_MS = 500;
 

@@ -1,6 +1,7 @@
 import type { mongo } from 'mongoose';
 import type { Logger } from 'pino';
 import { CLOCK_SKEW_MS } from '../model/clock.js';
+import { tickOf } from '../model/instant.js';
 import { keepRunning, withScope } from '../model/retry.js';
 import { followChanges, placeNow, type Place } from '../mongo/changes.js';
 import { isHistoryLost } from '../mongo/failures.js';
@@ -51,6 +52,7 @@ export class Feed {
   /** MongoDB's time of the newest change that has been passed on. */
   time: mongo.Timestamp | undefined;
   private place: Place | undefined;
+  /** By MongoDB's clock. */
   private seenThrough = 0;
   private reopen: (() => void) | undefined;
   private markLoaded!: () => void;
@@ -79,10 +81,10 @@ export class Feed {
 
   /** True while the view of the board is at most a few seconds behind. */
   get isCurrent(): boolean {
-    return Date.now() - this.seenThrough < CONTROL_MAX_AGE_MS;
+    return this.lagMs < CONTROL_MAX_AGE_MS;
   }
 
-  /** True once every change that was made before this time has been passed on. */
+  /** True once every change that was made before this time, by the board's clock, has been passed on. */
   hasPassed(time: number): boolean {
     return this.seenThrough > time + CLOCK_SKEW_MS;
   }
@@ -97,17 +99,29 @@ export class Feed {
   private mayHaveSwitched(projection: string): boolean {
     const control = this.board.view.control(projection);
     if (!control?.next) return !this.isCurrent;
-    return control.frozenUntil !== 0 || Date.now() - this.seenThrough > FENCE_MAX_AGE_MS;
+    return control.frozenUntil !== 0 || this.lagMs > FENCE_MAX_AGE_MS;
+  }
+
+  /** A time from before MongoDB's clock was set back says nothing, so it counts as a lag too. */
+  private get lagMs(): number {
+    return Math.abs(this.board.clock.latest() - this.seenThrough);
+  }
+
+  private reach(time: mongo.Timestamp): void {
+    this.time = time;
+    this.board.heard = tickOf(time);
   }
 
   private async load(): Promise<void> {
     const documents = await this.board.documents();
+    const clock = await this.board.clock.known();
     // The place is taken first, so no change is missed. Some may come again, and the view keeps the newer.
     const place = await placeNow(this.board.database);
     const found = await documents.find({}).toArray();
-    this.time = (await placeNow(this.board.database)).startAtOperationTime;
+    this.reach((await placeNow(this.board.database)).startAtOperationTime);
+    if (await this.board.forgetTicksAfter(this.board.heard, found)) return this.load();
     this.board.view.reset(found);
-    this.seenThrough = Date.now();
+    this.seenThrough = clock.earliest();
     this.markLoaded();
     this.watchers.lookAgain();
     this.place = place;
@@ -125,10 +139,10 @@ export class Feed {
     for await (const { changes, place } of stream) {
       if (signal.aborted) return;
       const time = changes.at(-1)?.clusterTime;
-      if (time?.greaterThan(this.time!)) this.time = time;
+      if (time?.greaterThan(this.time!)) this.reach(time);
       for (const change of changes) this.apply(change);
       this.place = place;
-      this.seenThrough = changes.at(-1)?.wallTime.getTime() ?? Date.now();
+      this.seenThrough = changes.at(-1)?.wallTime.getTime() ?? this.board.clock.earliest();
       // A stream can only resume from a change that it includes.
       if (changes.at(-1)?.collection === BOARD) this.watchers.forgetUnwatched();
     }

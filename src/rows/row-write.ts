@@ -19,13 +19,14 @@ export function leftBehind(
 export function rowWriter({
   model,
   copy,
+  database,
 }: RowStore): (
   id: string,
   before: RowDocument | undefined,
   row: { version: number; data: unknown },
 ) => GuardedWrite<RowDocument> {
   const fields = filterFields(model);
-  const now = Date.now();
+  const now = database.cluster.clock.latest();
   const firstRevision = nextRevision(copy, undefined, now);
   return (_id, before, row) => {
     const data = row.data as RowData | null;

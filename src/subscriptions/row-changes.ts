@@ -37,7 +37,7 @@ export class RowChanges implements AsyncIterableIterator<RowChange> {
   private readonly pending = new Map<string, RowDocument>();
   private readonly newest = new Map<string, { revision: string; present: boolean; included: boolean }>();
   private readonly doubted = new Set<string>();
-  private readonly startedAt = Date.now();
+  private readonly startedAt: number;
   private readonly wakeup = new Wakeup();
   private readonly stopListening: () => void;
   private mustRead = true;
@@ -48,6 +48,7 @@ export class RowChanges implements AsyncIterableIterator<RowChange> {
     private readonly rows: LiveRows,
     private readonly interest: Interest,
   ) {
+    this.startedAt = rows.feed.board.clock.latest();
     this.stopListening = rows.feed.watchers.watch<RowDocument>(interest.model, interest.channel, (document) => {
       if (document) this.hear(document);
       else this.mustRead = true;

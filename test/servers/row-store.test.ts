@@ -86,7 +86,7 @@ test('the feed carries a collection from its first watcher on, and lets go of it
     feed.watchers.forgetUnwatched(performance.now() + 100_000);
     expect(feed.watchers.followed()).toEqual(['rows.tags.1']);
     stop();
-    await feed.board.announce({ topic: 'any', at: round + 1, series: 0, offsets: [] });
+    await feed.board.announce({ topic: 'any', tick: '', at: round + 1, series: 0, offsets: [] });
     await eventually(() => expect(feed.board.view.announcement('any').at).toBe(round + 1));
     feed.watchers.forgetUnwatched(performance.now() + 200_000);
     expect(feed.watchers.followed()).toEqual([]);
@@ -110,7 +110,7 @@ test('a feed misses no change between its first read and the opening of its chan
   const reset = jest.spyOn(board.view, 'reset');
   jest.spyOn(board.database, 'native').mockImplementation(async () => {
     if (reset.mock.calls.length > 0) {
-      await board.announce({ topic: 'late', at: 1, series: 0, offsets: [] });
+      await board.announce({ topic: 'late', tick: '', at: 1, series: 0, offsets: [] });
       // So that the announcement is not the last write, which a change stream may repeat.
       await native.collection('elsewhere').insertOne({});
     }

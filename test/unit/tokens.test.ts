@@ -5,7 +5,8 @@ import { nextRevision } from '../../src/model/revision.js';
 import { decodeToken, encodeToken } from '../../src/model/token.js';
 import { parseDemands } from '../../src/queries/consistency.js';
 
-const token = { epoch: 1, aggregate: 'order', streamId: 'a:b/c,\n d', version: 3, at: 1_800_000_000_000 };
+const token = { epoch: 1, aggregate: 'order', streamId: 'a:b/c,\n d', version: 3, nonce: 123_456_789_012_345 };
+const NOW = 1_800_000_000_000;
 
 test('a token carries any id, in text that fits a header', () => {
   const carries = (streamId: string): void => {
@@ -50,8 +51,8 @@ test('a revision sorts higher after every change, whatever the clock does', () =
 });
 
 test('a rebuild, a restore and the repair of a lost row each give a higher revision', () => {
-  const before = nextRevision({ epoch: 1, generation: 35 }, undefined, token.at);
+  const before = nextRevision({ epoch: 1, generation: 35 }, undefined, NOW);
   expect(nextRevision({ epoch: 1, generation: 36 }, undefined, 0) > before).toBe(true);
   expect(nextRevision({ epoch: 2, generation: 1 }, undefined, 0) > before).toBe(true);
-  expect(nextRevision({ epoch: 1, generation: 35 }, undefined, token.at + 1) > before).toBe(true);
+  expect(nextRevision({ epoch: 1, generation: 35 }, undefined, NOW + 1) > before).toBe(true);
 });
