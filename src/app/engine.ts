@@ -7,6 +7,7 @@ import { Brokers } from '../kafka/brokers.js';
 import { systemClock } from '../model/clock.js';
 import { selectModules, type Config } from '../model/config.js';
 import { notFound } from '../model/errors.js';
+import type { Events } from '../model/events.js';
 import type { Module } from '../model/module.js';
 import { isTopic } from '../model/topic.js';
 import { Cluster, type Database } from '../mongo/cluster.js';
@@ -18,6 +19,7 @@ import type { Builder } from '../projector/builder.js';
 import { eventBuilder } from '../projector/event-builder.js';
 import { topicBuilder } from '../projector/topic-builder.js';
 import { Requester } from '../reactions/requester.js';
+import { noteDeployment } from '../reactions/starting-point.js';
 import { BoardStore } from '../rows/board-store.js';
 import { createLogger } from './logger.js';
 import { Meters } from './meters.js';
@@ -35,13 +37,14 @@ export interface EngineOptions {
   /** Changes whenever the app's code does. If omitted, snapshots do not outlive the process. */
   readonly codeHash?: string;
   readonly logger?: Logger;
+  /** True for a process that runs roles, and so deploys the config's reactions. */
+  readonly deploys?: boolean;
   /** Hears of every call to MongoDB. */
   readonly onMongoCommand?: (command: mongo.CommandStartedEvent) => void;
 }
 
 /** The parts that all roles share. Making it connects to nothing. */
 export class Engine implements System {
-  readonly startedAt = new Date();
   readonly meters = new Meters();
   readonly config: Config;
   readonly env: Environment;
@@ -62,7 +65,16 @@ export class Engine implements System {
   private readonly logsByAggregate = new Map<string, Log>();
   private readonly guards = new Map<string, BacklogGuard>();
 
-  constructor({ config, env, laterEnv, modules, codeHash = randomUUID(), logger, onMongoCommand }: EngineOptions) {
+  constructor({
+    config,
+    env,
+    laterEnv,
+    modules,
+    codeHash = randomUUID(),
+    logger,
+    deploys,
+    onMongoCommand,
+  }: EngineOptions) {
     this.config = config;
     this.env = env;
     this.settings = readSettings(env);
@@ -78,7 +90,9 @@ export class Engine implements System {
     // A consumer fills gaps from the log of the aggregate that it follows, also when that module runs elsewhere.
     const logs = new Map<string, Log>();
     for (const module of config.modules.filter(({ aggregates }) => aggregates.length > 0)) {
-      const log = new Log(this.writeDatabase(module));
+      const isOwn = ({ name }: Events): boolean => module.aggregates.some((aggregate) => aggregate.name === name);
+      const following = config.modules.filter(({ reactions }) => reactions.some(({ sources }) => sources.some(isOwn)));
+      const log = new Log(this.writeDatabase(module), () => this.noteDeployment(deploys ? following : []));
       const guard = new BacklogGuard(log, () => this.relayedAt(log), this.board.clock, this.settings.maxBacklog);
       for (const { name } of module.aggregates) {
         this.logsByAggregate.set(name, log);
@@ -133,6 +147,11 @@ export class Engine implements System {
 
   /** Throws `THROTTLED` while the aggregate's outbox is too full. Reactions are never held back, since they finish work. */
   readonly checkBacklog = (aggregate: string): void => this.guards.get(aggregate)?.check();
+
+  /** Fixes where these modules' reactions start, unless that has been done before. */
+  async noteDeployment(modules: readonly Module[]): Promise<void> {
+    await Promise.all(modules.map((module) => noteDeployment(this.writeDatabase(module), module.reactions)));
+  }
 
   writeDatabase(module: Module): Database {
     return this.writeCluster.database(`tidemark_write_${module.name}`);

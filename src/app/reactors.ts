@@ -12,7 +12,7 @@ import { modulePorts } from '../reactions/ports.js';
 import { processorWorker } from '../reactions/processor.js';
 import { Reactor } from '../reactions/reactor.js';
 import { runResponder } from '../reactions/responder.js';
-import { noteDeployment } from '../reactions/starting-point.js';
+import { noteTopicEnds } from '../reactions/starting-point.js';
 import { boardIds } from '../rows/board.js';
 import type { Engine } from './engine.js';
 
@@ -23,7 +23,7 @@ export function reactorsOf(
   settings: Record<string, unknown>,
   signal: AbortSignal,
 ): Promise<void>[] {
-  const { board, brokers, deadLetters, commands, logOf, startedAt, config } = engine;
+  const { board, brokers, deadLetters, commands, logOf, config } = engine;
   const database = engine.writeDatabase(module);
   const outcomes = new CallOutcomes(database);
   const shared = {
@@ -31,7 +31,6 @@ export function reactorsOf(
     brokers,
     deadLetters,
     logOf,
-    startedAt,
     clock: board.clock,
     aggregates: config.modules.flatMap(({ aggregates }) => aggregates),
     ports: modulePorts(
@@ -101,9 +100,11 @@ export function noteDeployments(engine: Engine, signal: AbortSignal): Promise<vo
   const modules = engine.config.modules.filter(({ reactions }) => reactions.length > 0);
   return withScope(signal, (scope, done) =>
     keepRunning(engine.logger, scope, async () => {
-      await Promise.all(
-        modules.map((module) => noteDeployment(engine.writeDatabase(module), module.reactions, engine.startedAt)),
-      );
+      await engine.noteDeployment(modules);
+      for (const module of modules) {
+        for (const reaction of module.reactions)
+          await noteTopicEnds(engine.writeDatabase(module), engine.brokers, reaction);
+      }
       done();
     }),
   );

@@ -87,13 +87,14 @@ export function startWorkers(engine: Engine, feed: Feed, roles: ReadonlySet<Role
   const feeding = feed.run(following.signal);
   // An operation of the program has no roles, and is no deployment.
   const noted = roles.size > 0 ? noteDeployments(engine, signal) : Promise.resolve();
+  const loaded = Promise.race([feed.loaded, stopped]);
   const tasks = [
     noted,
     ...run('relay', relay),
     // These act on the board, so they wait until it has been read.
-    Promise.race([feed.loaded, stopped]).then(() =>
-      Promise.all([...run('projector', projector), ...run('reactor', reactor), ...run('reconciler', reconciler)]),
-    ),
+    loaded.then(() => Promise.all([...run('projector', projector), ...run('reconciler', reconciler)])),
+    // What one reaction publishes must come after the starting point of another that follows it.
+    Promise.all([loaded, noted]).then(() => Promise.all(run('reactor', reactor))),
   ];
   return {
     started: Promise.all([feed.loaded, noted]),

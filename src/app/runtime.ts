@@ -19,7 +19,7 @@ export const DRAIN_MS = 15_000;
 
 const CONSOLE = new URL('../../dist/console/', import.meta.url);
 
-export interface AppOptions extends EngineOptions {
+export interface AppOptions extends Omit<EngineOptions, 'deploys'> {
   /** All of them if omitted. */
   readonly roles?: readonly string[];
   /** Serves this machine only, takes a caller with no token for an admin, and shows unexpected errors. */
@@ -55,7 +55,7 @@ async function checkFormats({ logs, builders, board }: Engine): Promise<void> {
 /** It fails on a mistake in the modules or settings, but not on a server that is away. */
 export async function startRuntime({ development = false, ...options }: AppOptions): Promise<Runtime> {
   const roles = parseRoles(options.roles);
-  const engine = new Engine(options);
+  const engine = new Engine({ ...options, deploys: true });
   const { settings, builders, modules } = engine;
   engine.postgres.checkSettings();
   const serves = roles.has('gateway');

@@ -1,4 +1,5 @@
 import { createRequire } from 'node:module';
+import { prototypeToPatch } from '../model/patch-target.js';
 
 interface ConsumerGroup {
   lastRequest: number;
@@ -10,9 +11,11 @@ interface ConsumerGroup {
  * send none until then, and its group would drop the member again and again.
  */
 function keepHeartbeatsGoing(): void {
-  const { prototype } = createRequire(import.meta.url)('kafkajs/src/consumer/consumerGroup') as {
-    prototype: ConsumerGroup;
-  };
+  const prototype = prototypeToPatch<ConsumerGroup>(createRequire(import.meta.url), {
+    path: 'kafkajs/src/consumer/consumerGroup',
+    methods: { heartbeat: 1 },
+    fields: ['lastRequest'],
+  });
   const { heartbeat } = prototype;
   prototype.heartbeat = function (this: ConsumerGroup, options): Promise<void> {
     if (this.lastRequest > Date.now()) this.lastRequest = 0;

@@ -19,11 +19,6 @@ export function tickOf({ t, i }: { t: number; i: number }): Tick {
   return t.toString(16).padStart(8, '0') + i.toString(16).padStart(8, '0');
 }
 
-/** In milliseconds. It is up to a second early, and late for a while after MongoDB's clock has been set back. */
-export function roughTimeOf(tick: Tick): number {
-  return parseInt(tick.slice(0, 8), 16) * 1000;
-}
-
 /** Text that sorts by the tick first, so that a wrong time never outranks a later instant. */
 export function encodeInstant({ tick, at }: Instant): string {
   return tick && `${tick}@${String(at).padStart(AT_DIGITS, '0')}`;

@@ -23,6 +23,7 @@ export function toRecord(event: LoggedEvent): OutgoingRecord {
     streamversion: event.version,
     dataversion: event.dataversion,
     epoch: event.epoch,
+    logicaltime: event.storedAt,
     correlationid: event.correlationId,
     causationid: event.causationId,
     authid: event.actor ?? undefined,
@@ -40,6 +41,7 @@ const cloudEvent = z.object({
   streamversion: z.int().positive(),
   dataversion: z.int().positive(),
   epoch: z.int().positive(),
+  logicaltime: z.string().optional(),
   correlationid: z.string(),
   causationid: z.string(),
   authid: z.string().optional(),
@@ -57,7 +59,7 @@ function parseJson(value: Buffer | null): unknown {
 }
 
 /** Throws, naming the cause, for a record that is not an event. */
-export function fromRecord(aggregate: string, record: IncomingRecord): RawEvent {
+export function fromRecord(aggregate: string, record: IncomingRecord): RawEvent & Pick<LoggedEvent, 'storedAt'> {
   const result = cloudEvent.safeParse(parseJson(record.value));
   if (!result.success) {
     const { field, problem } = firstIssue(result.error);
@@ -75,6 +77,7 @@ export function fromRecord(aggregate: string, record: IncomingRecord): RawEvent 
     correlationId: event.correlationid,
     causationId: event.causationid,
     traceparent: event.traceparent,
+    storedAt: event.logicaltime,
     type: event.type,
     dataversion: event.dataversion,
     data: event.data,

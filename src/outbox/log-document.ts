@@ -1,8 +1,9 @@
-import mongoose from 'mongoose';
+import mongoose, { type mongo } from 'mongoose';
 import { MAX_COMMIT_EVENTS, type EncodedEvent } from '../model/decide.js';
 import type { ErrorCode, ErrorFacts } from '../model/errors.js';
 import type { RawEvent } from '../model/events.js';
 import { checkFormat } from '../model/format.js';
+import { tickOf, type Tick } from '../model/instant.js';
 import { splitStreamName } from '../model/names.js';
 
 /** One command's outcome. */
@@ -35,6 +36,8 @@ export interface LogDocument {
   /** How many earlier documents have the same `first`: those that hold only refusals, which take no version. */
   readonly slot: number;
   readonly commits: readonly Commit[];
+  /** MongoDB's logical time of the write, which `Log.append` has it fill in. Tidemark 0.1 stored none. */
+  storedAt?: mongo.Timestamp;
 }
 
 /** What it takes to make a commit's events, and a document's. */
@@ -67,9 +70,15 @@ export const logSchema = new mongoose.Schema({
   .index(BY_CORRELATION);
 
 /** An event whose `data` is still JSON text. */
-export type LoggedEvent = Omit<RawEvent, 'data'> & { readonly data: string };
+export type LoggedEvent = Omit<RawEvent, 'data'> & { readonly data: string; readonly storedAt?: Tick };
 
-export function eventsOfCommit(stream: string, epoch: number, first: number, commit: EventsCommit): LoggedEvent[] {
+export function eventsOfCommit(
+  stream: string,
+  epoch: number,
+  first: number,
+  commit: EventsCommit,
+  storedAt?: Tick,
+): LoggedEvent[] {
   const { aggregate, streamId } = splitStreamName(stream);
   const { actor, correlationId, causationId, traceparent } = commit;
   const time = commit.time.toISOString();
@@ -87,6 +96,7 @@ export function eventsOfCommit(stream: string, epoch: number, first: number, com
       correlationId,
       causationId,
       traceparent,
+      storedAt,
       type,
       dataversion,
       data,
@@ -94,10 +104,11 @@ export function eventsOfCommit(stream: string, epoch: number, first: number, com
   });
 }
 
-export function loggedEventsOf({ format, stream, epoch, first, commits }: EventsDocument): LoggedEvent[] {
+export function loggedEventsOf({ format, stream, epoch, first, commits, storedAt }: EventsDocument): LoggedEvent[] {
   checkFormat(stream, format);
   const events: LoggedEvent[] = [];
-  for (const commit of commits) events.push(...eventsOfCommit(stream, epoch, first + events.length, commit));
+  const tick = storedAt && tickOf(storedAt);
+  for (const commit of commits) events.push(...eventsOfCommit(stream, epoch, first + events.length, commit, tick));
   return events;
 }
 

@@ -1,4 +1,4 @@
-import type { mongo } from 'mongoose';
+import mongoose, { type mongo } from 'mongoose';
 import { checkFormat, FORMAT } from '../model/format.js';
 import { groupBy } from '../model/group-by.js';
 import { once } from '../model/retry.js';
@@ -8,6 +8,9 @@ import { duplicatesIn } from '../mongo/failures.js';
 import { BY_COMMAND, BY_VERSION, logSchema, type Commit, type LogDocument } from './log-document.js';
 
 export const LOG = 'log';
+
+/** MongoDB replaces it with its logical time as it stores the document. */
+const TO_BE_FILLED = new mongoose.mongo.Timestamp({ t: 0, i: 0 });
 
 export interface StoredCommit {
   readonly commit: Commit;
@@ -34,6 +37,7 @@ interface Meta {
 export class Log {
   /** The unique indexes exist before anything is read or appended. */
   readonly open = once(async (): Promise<{ documents: mongo.Collection<LogDocument>; epoch: number }> => {
+    await this.prepare?.();
     const metas = await this.database.collection<Meta>('meta')();
     const meta = await metas.findOneAndUpdate(
       { _id: LOG },
@@ -51,6 +55,7 @@ export class Log {
   readonly append = batched(async (batch: LogDocument[]): Promise<boolean[]> => {
     const { documents } = await this.open();
     await this.database.cluster.awaitPrimary();
+    for (const document of batch) document.storedAt = TO_BE_FILLED;
     const refused = await documents
       .insertMany(batch, { ordered: false, forceServerObjectId: true })
       .then(() => new Set<number>(), duplicatesIn);
@@ -74,7 +79,11 @@ export class Log {
     return wanted.map(({ stream, key }) => found.get(key + stream));
   });
 
-  constructor(readonly database: Database) {}
+  constructor(
+    readonly database: Database,
+    /** What else must be stored before anything is appended. */
+    private readonly prepare?: () => Promise<void>,
+  ) {}
 
   /** It takes effect for logs that are opened afterwards. */
   async setEpoch(epoch: number): Promise<void> {

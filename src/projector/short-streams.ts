@@ -33,8 +33,9 @@ export class ShortStreams {
   async check(documents: readonly LogDocument[]): Promise<{ short: string[]; givenUp: string[] }> {
     const { store } = this.target;
     const now = store.database.cluster.clock.latest();
-    const added = documents.map(({ stream, last, commits }) => {
-      return { stream, version: last, dueAt: Math.min(now, commits[0]!.time.getTime() + LONGEST_WRITE_MS) };
+    const added = documents.map(({ stream, last, commits, storedAt }) => {
+      const time = storedAt ? storedAt.t * 1000 : commits[0]!.time.getTime();
+      return { stream, version: last, dueAt: Math.min(now, time + LONGEST_WRITE_MS) };
     });
     // Taken before the marks are read, so that it vouches for them.
     const asOf = this.target.progress().asOf ?? 0;

@@ -24,8 +24,6 @@ export interface ReactorContext extends ModuleContext {
   readonly logOf: LogOf;
   /** All of the app's, for the commands of timers. */
   readonly aggregates: readonly Aggregate[];
-  /** When this process started. */
-  readonly startedAt: Date;
 }
 
 /** The handlers of a consumer whose topic is all there is, and which puts nothing off but dead letters. */

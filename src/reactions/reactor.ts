@@ -82,7 +82,7 @@ export class Reactor {
       name,
       sources: [...sources, retries.source],
       overlap: MAX_RECORDS_UNDER_WAY,
-      prepare: async () => void (this.start = await startingPoint(database, brokers, reaction, context.startedAt)),
+      prepare: async () => void (this.start = await startingPoint(database, brokers, reaction)),
       handle: (items, signal) => this.handle(items, signal),
       handleHistory: (items, signal) =>
         this.handle(

@@ -43,6 +43,7 @@ test('an event comes back exactly from the log, from Kafka as a CloudEvent, and 
     streamversion: 1,
     dataversion: 1,
     epoch: 1,
+    logicaltime: expect.stringMatching(/^[\da-f]{16}$/),
     correlationid: logged!.correlationId,
     causationid: logged!.causationId,
     authid: 'tester',
