@@ -26,6 +26,8 @@ export interface Projection<Data = unknown, Lists = Readonly<Record<string, List
   readonly sources: readonly Events[];
   readonly handlers: ReadonlyMap<string, Partial<KeyedFold<unknown, unknown>> & { fold: Fold<unknown, unknown> }>;
   readonly initial: (id: string) => Data;
+  /** The fields that its lists sort or filter on. */
+  readonly listed: readonly string[];
   readonly publishTo: Topic | undefined;
   readonly audit: ((events: readonly Event[], id: string) => object | null) | undefined;
 }
@@ -59,6 +61,7 @@ export function defineProjection<
   const entries = Object.entries(
     options.evolve as Record<string, Fold<unknown, unknown> | KeyedFold<unknown, unknown>>,
   );
+  const lists = Object.values<ListDefinition>(options.lists ?? {});
   const projection: Projection<Data, Lists> = {
     name: options.name,
     version: options.version,
@@ -70,6 +73,7 @@ export function defineProjection<
     sources,
     handlers: new Map(entries.map(([type, entry]) => [type, typeof entry === 'function' ? { fold: entry } : entry])),
     initial: options.initial,
+    listed: lists.flatMap(({ filters = [], sort = {} }) => [...filters, ...Object.keys(sort)]),
     audit: options.audit as Projection['audit'],
   };
   checkReadModel(projection);

@@ -45,7 +45,7 @@ export async function applyRecords(
   const causeOf = ({ record, read }: TopicItem): { error: unknown } | undefined =>
     'error' in read ? read : stops.size > 0 ? stops.get(recordKey(record)) : undefined;
 
-  for (let careful = false, conflicts = 0; ;) {
+  for (let conflicts = 0; ;) {
     const marks = await readMarks(marksIn, items);
     const failures = new Map<TopicItem, unknown>();
     const steps = items.flatMap((item) => {
@@ -64,11 +64,8 @@ export async function applyRecords(
     });
 
     const stored: Map<string, RowDocument> = await store.readRows([...new Set(steps.flatMap(({ keys }) => keys))]);
-    const rows = foldSteps(projection, steps, stored, stops, careful);
-    if (!rows) {
-      careful = true;
-      continue;
-    }
+    const rows = foldSteps(projection, steps, stored, stops);
+    if (!rows) continue;
     if (marks.writes().length === 0) return failures;
 
     await target.writable(signal);

@@ -27,7 +27,7 @@ export async function applyRuns(options: ApplyOptions, runs: readonly Run[]): Pr
   const stops = new Map<string, Stop>();
   let pending = runs;
 
-  for (let round = 0, careful = false, conflicts = 0; pending.length > 0; round++) {
+  for (let round = 0, conflicts = 0; pending.length > 0; round++) {
     // A stream whose first event is in hand is most likely new. If it is not, its insert fails, and round 1 reads it.
     const unread = round === 0 && store.meetsNoRepeats ? pending.filter((run) => !run.events.has(1)) : pending;
     const marks = await store.readVersions(unread.map(markKey));
@@ -43,17 +43,13 @@ export async function applyRuns(options: ApplyOptions, runs: readonly Run[]): Pr
     const stored = projection.gathers
       ? await store.readRows([...new Set(steps.flatMap(({ keys }) => keys))])
       : (marks as Map<string, RowDocument>);
-    const stopsBefore = stops.size;
-    const rows = foldSteps(projection, steps, stored, stops, careful);
+    const rows = foldSteps(projection, steps, stored, stops);
     if (round === 0 && stops.size > 0) {
       // Events may have been folded in twice, so no stream is blamed until every mark has been read.
       stops.clear();
       continue;
     }
-    if (!rows) {
-      careful ||= stops.size === stopsBefore;
-      continue;
-    }
+    if (!rows) continue;
 
     if (steps.length > 0) {
       await options.writable();

@@ -1,4 +1,3 @@
-import mongoose from 'mongoose';
 import { auditRow } from '../model/audit.js';
 import { differences, WHOLE_ROW } from '../model/differences.js';
 import { messageOf } from '../model/errors.js';
@@ -11,12 +10,6 @@ import type { Drift, Finding } from './findings.js';
 import { refold, type Refolded } from './refold.js';
 
 const REPAIR_ATTEMPTS = 10;
-
-/** What MongoDB would give back for this data, which is not quite the same for `undefined` or broken text. */
-export function asStored(data: unknown): unknown {
-  const { BSON } = mongoose.mongo;
-  return BSON.deserialize(BSON.serialize({ data }, { ignoreUndefined: true })).data;
-}
 
 function findingFor(projection: Projection, { key, stored, expected, events, failure }: Refolded): Finding | undefined {
   if (failure) {
@@ -31,7 +24,6 @@ function findingFor(projection: Projection, { key, stored, expected, events, fai
   if (!stored) return { key, kind: 'missing', fields: [WHOLE_ROW] };
 
   let fields = differences(expected.data, stored.data);
-  if (fields.length > 0) fields = differences(asStored(expected.data), stored.data);
   if (expected.version !== stored.version) fields.push('lastAppliedVersion');
   if (fields.length > 0) return { key, kind: 'changed', fields };
   fields = auditRow(projection, key, expected.data, events);

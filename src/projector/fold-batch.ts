@@ -1,4 +1,3 @@
-import { checkRow } from '../model/check-row.js';
 import type { Event, RawEvent } from '../model/events.js';
 import { foldEvent, keysOf, readEventFor, type FoldedRow } from '../model/fold.js';
 import type { Projection } from '../model/projection.js';
@@ -39,16 +38,14 @@ export function stepsOf(
 }
 
 /**
- * Folds the steps and returns the rows that they touched, or undefined if a stop was added or a row cannot be stored.
- * A fold that threw may have left its row half changed, so the caller then reads the rows again. Rows are checked once,
- * at the end; `careful` checks after every event, which finds the one that made a row unfit.
+ * Folds the steps and returns the rows that they touched, or undefined if a stop was added. A fold that failed may have
+ * left its row half changed, so the caller then reads the rows again.
  */
 export function foldSteps(
   projection: Projection,
   steps: readonly Step[],
   stored: ReadonlyMap<string, FoldedRow>,
   stops: Map<string, Stop>,
-  careful: boolean,
 ): Map<string, FoldedRow> | undefined {
   const rows = new Map<string, FoldedRow>();
   const failed = new Set<string>();
@@ -59,7 +56,6 @@ export function foldSteps(
     if (failed.has(stream)) continue;
     try {
       const folded = keys.map((key) => foldEvent(projection, rows.get(key) ?? detach(stored.get(key)), event, key));
-      if (careful) for (const { data } of folded) checkRow(data);
       folded.forEach((row, index) => rows.set(keys[index]!, row));
     } catch (error) {
       failed.add(stream);
@@ -67,13 +63,7 @@ export function foldSteps(
       stops.set(stream, { event: raw, error });
     }
   }
-  if (failed.size > 0) return undefined;
-  try {
-    if (!careful) for (const { data } of rows.values()) checkRow(data);
-  } catch {
-    return undefined;
-  }
-  return rows;
+  return failed.size > 0 ? undefined : rows;
 }
 
 /** The stored row's top-level fields are compared with the new ones afterwards, so a fold gets a copy of them. */

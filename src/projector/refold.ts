@@ -90,8 +90,7 @@ export async function refold(
             const row = rows.get(key);
             if (row) row.expected = foldEvent(projection, row.expected, event, key);
           }
-          // Read again, since a fold may have built its row from the event's own objects and then changed them.
-          if (projection.audit) for (const row of touched) row.events.push(readEventFor(projection, raw));
+          if (projection.audit) for (const row of touched) row.events.push(event);
         }
       } catch (error) {
         for (const row of touched) row.failure ??= { error };

@@ -5,9 +5,9 @@ import { differences } from '../model/differences.js';
 import type { RawEvent } from '../model/events.js';
 import type { FoldedRow } from '../model/fold.js';
 import { streamName } from '../model/names.js';
+import { copyOf } from '../model/plain-json.js';
 import type { Projection } from '../model/projection.js';
 import type { Replay } from '../outbox/replay.js';
-import { asStored } from '../projector/compare-rows.js';
 import { foldSteps, stepsOf, type Stop } from '../projector/fold-batch.js';
 import { deliveries, type Delivery } from './deliveries.js';
 import { assertAudited, plainFold } from './given-projection.js';
@@ -35,9 +35,8 @@ async function deliver(
       ({ stream }) => marks.get(stream) ?? 0,
     );
     const stops = new Map<string, Stop>();
-    const stored = new Map([...rows].map(([key, { version, data }]) => [key, { version, data: asStored(data) }]));
     const steps = stepsOf(projection, events, stops);
-    const folded = foldSteps(projection, steps, stored, stops, true);
+    const folded = foldSteps(projection, steps, copyOf(rows), stops);
     for (const { error } of stops.values()) throw error;
     if (!writes) return;
     for (const [key, row] of folded!) rows.set(key, row);
@@ -69,7 +68,7 @@ export async function checkProjection<Data>(
   const property = fc.asyncProperty(deliveries(all.length), async (plan) => {
     const rows = await deliver(projection, all, plan);
     for (const id of new Set([...expected.keys(), ...rows.keys()])) {
-      const fields = differences(asStored(expected.get(id)?.data), asStored(rows.get(id)?.data));
+      const fields = differences(expected.get(id)?.data, rows.get(id)?.data);
       if (expected.get(id)?.version !== rows.get(id)?.version) fields.push('lastAppliedVersion');
       const order = plan.flatMap(({ batch }) => batch.map((index) => `${all[index]!.streamId}@${all[index]!.version}`));
       assert.ok(

@@ -1,15 +1,14 @@
 import assert from 'node:assert/strict';
 import { auditRow } from '../model/audit.js';
-import { checkRow } from '../model/check-row.js';
 import type { RawEvent } from '../model/events.js';
 import { foldInto, keysOf, readEventFor, type FoldedRow } from '../model/fold.js';
+import { copyOf } from '../model/plain-json.js';
 import type { Projection } from '../model/projection.js';
 
 /** Each stream in turn, each event once and in order. */
 export function plainFold(projection: Projection, streams: readonly (readonly RawEvent[])[]): Map<string, FoldedRow> {
   const rows = new Map<string, FoldedRow>();
   for (const raw of streams.flat()) foldInto(projection, rows, readEventFor(projection, raw));
-  for (const { data } of rows.values()) checkRow(data);
   return rows;
 }
 
@@ -47,7 +46,7 @@ export function givenStreams<Data>(
   const result: GivenRows<Data> = {
     row(id) {
       const { data = null, version = 0 } = rows.get(id) ?? {};
-      return data === null ? null : { ...(data as Data), lastAppliedVersion: version };
+      return data === null ? null : { ...copyOf(data as Data), lastAppliedVersion: version };
     },
     thenRow(id, expected) {
       const row = result.row(id) as Record<string, unknown> | null;

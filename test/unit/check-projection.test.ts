@@ -61,7 +61,7 @@ test('a row that is not plain JSON fails', async () => {
       projectionOf(() => ({ value: new Date(0) })),
       streams,
     ),
-  ).rejects.toThrow('it holds [object Date]');
+  ).rejects.toThrow('it holds an instance of Date at value');
 });
 
 test('a command that changes its state fails, also when the state is a Map', () => {

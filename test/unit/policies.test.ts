@@ -107,7 +107,7 @@ test('folding an event looks at no line but its own, so an endorsement takes tim
   const row = foldEvent(policyCoverage, undefined, first, 'P');
   const touched = [];
   row.data.lines = new Proxy(row.data.lines, { get: (lines, key) => (touched.push(key), lines[key]) });
-  foldEvent(policyCoverage, row, second, 'P');
+  policyCoverage.handlers.get(second.type).fold(row.data, second.data, second, 'P');
   expect(touched).toEqual(['0']);
 });
 
