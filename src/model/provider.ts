@@ -1,7 +1,10 @@
 import { z } from 'zod';
-import { firstIssue, SetupError } from './errors.js';
+import { SetupError } from './errors.js';
+import { fitJson, parseJson } from './exact-json.js';
 import { checkName } from './names.js';
+import { describe, findIn, oddityOf } from './plain-json.js';
 import { defineSetting, type Setting } from './setting.js';
+import { whyInexact } from './why-inexact.js';
 
 const DEFAULT_TIMEOUT_MS = 10_000;
 /** Node fires a longer timer at once. */
@@ -49,6 +52,16 @@ export function defineProvider(options: {
  */
 export type Call<Result> = (request: { url: string; key: string; signal: AbortSignal }) => Promise<Result>;
 
+/** An answer is stored as JSON text, and the handler gets it from there. One that this would change is final. */
+export function withExactAnswer<Result>(provider: Provider, call: Call<Result>): Call<Result> {
+  return async (request) => {
+    const answer = await call(request);
+    const change = whyInexact(answer);
+    if (change) throw new FinalError(`The answer of the provider ${provider.name} cannot be stored: ${change}.`);
+    return answer;
+  };
+}
+
 const PASSING_STATUSES = [408, 409, 425, 429];
 
 /** A POST of JSON with an `Idempotency-Key` header. A 4xx that is not about timing, or an answer that does not fit, is final. */
@@ -58,6 +71,9 @@ export function postJson<Schema extends z.ZodType>(
   answer: Schema,
 ): Call<z.output<Schema>> {
   return async ({ url, key, signal }) => {
+    // JSON would send NaN and Infinity as null.
+    const lost = findIn(body, (part) => (typeof part === 'number' ? oddityOf(part) : undefined));
+    if (lost) throw new FinalError(`The body of POST ${path} holds ${describe(lost)}.`);
     const response = await fetch(url.replace(/\/$/, '') + path, {
       method: 'POST',
       headers: { 'content-type': 'application/json', 'idempotency-key': encodeURIComponent(key) },
@@ -71,9 +87,9 @@ export function postJson<Schema extends z.ZodType>(
       throw new (passing ? Error : FinalError)(`POST ${path} was answered with ${response.status}.`);
     }
     const text = await response.text();
-    const result = answer.safeParse(text === '' ? undefined : JSON.parse(text));
-    if (result.success) return result.data;
-    const { field, problem } = firstIssue(result.error);
+    const fit = fitJson(answer, text === '' ? undefined : parseJson(text));
+    if ('data' in fit) return fit.data as z.output<Schema>;
+    const { field, problem } = fit;
     throw new FinalError(`The answer to POST ${path} does not fit${field && ` at ${field}`}: ${problem}`);
   };
 }

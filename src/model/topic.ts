@@ -1,6 +1,9 @@
 import type { z } from 'zod';
 import { firstIssue, messageOf, SetupError } from './errors.js';
 import type { Events } from './events.js';
+import { fitJson, parseJson } from './exact-json.js';
+import { copyOf, oddityOf } from './plain-json.js';
+import { whyInexact } from './why-inexact.js';
 
 const TOPIC_NAME = /^[\w-][\w.-]{0,199}$/;
 const utf8 = new TextDecoder('utf-8', { fatal: true });
@@ -38,11 +41,11 @@ export function isTopic(source: Events): source is Topic {
   return 'format' in source;
 }
 
-/** A record's value as text, or as parsed JSON. It throws, naming the cause, for one that is neither. */
+/** A record's value as text, or as JSON for `fitJson`. It throws, naming the cause, for one that is neither. */
 export function parseValue(format: Topic['format'], value: Buffer | null): unknown {
   if (value === null || (value.length === 0 && format === 'json')) throw new Error('The record is empty.');
   try {
-    return format === 'text' ? exactUtf8.decode(value) : JSON.parse(utf8.decode(value));
+    return format === 'text' ? exactUtf8.decode(value) : parseJson(utf8.decode(value));
   } catch (error) {
     throw new Error(`The record is not ${format === 'text' ? 'UTF-8 text' : 'JSON'}: ${messageOf(error)}`, {
       cause: error,
@@ -50,15 +53,21 @@ export function parseValue(format: Topic['format'], value: Buffer | null): unkno
   }
 }
 
-function check(topic: Topic, value: unknown): unknown {
-  const result = topic.schema.safeParse(value);
-  if (result.success) return result.data;
-  const { field, problem } = firstIssue(result.error);
-  throw new Error(`The value does not fit the topic ${topic.name}${field && ` at ${field}`}: ${problem}`);
+function misfit(topic: Topic, { field, problem }: { field: string; problem: string }): Error {
+  return new Error(`The value does not fit the topic ${topic.name}${field && ` at ${field}`}: ${problem}`);
 }
 
 export function decodeValue(topic: Topic, value: Buffer | null): unknown {
-  return check(topic, parseValue(topic.format, value));
+  const fit = fitJson(topic.schema, parseValue(topic.format, value));
+  // Copied, since it holds the schema's own defaults.
+  if ('data' in fit) return copyOf(fit.data);
+  throw misfit(topic, fit);
+}
+
+function whyChanged({ format, schema }: Topic, value: unknown): string | undefined {
+  if (format === 'json') return whyInexact(value, schema);
+  const oddity = oddityOf(String(value));
+  return oddity && `UTF-8 cannot hold ${oddity}`;
 }
 
 /** Leaves room for a key and headers within the 1 MiB that a broker accepts by default. */
@@ -66,7 +75,10 @@ export const MAX_VALUE_BYTES = 800_000;
 
 /** What is written is the value as it was given, since every reader passes it through the schema. */
 export function encodeValue(topic: Topic, value: unknown): string {
-  check(topic, value);
+  const { error } = topic.schema.safeParse(value);
+  if (error) throw misfit(topic, firstIssue(error));
+  const change = whyChanged(topic, value);
+  if (change) throw new Error(`A value for the topic ${topic.name} would not arrive as it is: ${change}.`);
   const text = topic.format === 'text' ? String(value) : JSON.stringify(value);
   if (text.length * 3 > MAX_VALUE_BYTES && Buffer.byteLength(text) > MAX_VALUE_BYTES) {
     throw new Error(

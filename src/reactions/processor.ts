@@ -6,6 +6,7 @@ import { Transactor } from '../kafka/transactor.js';
 import { allEnded } from '../model/all-ended.js';
 import { groupBy } from '../model/group-by.js';
 import { ORIGIN_HEADER, splitOrigin } from '../model/origin.js';
+import { copyOf, oddityOf } from '../model/plain-json.js';
 import type { Processor } from '../model/processor.js';
 import { decodeValue, encodeValue } from '../model/topic.js';
 import { consumerName } from '../model/topology.js';
@@ -22,10 +23,12 @@ function process({ from, to, transform, key }: Processor, record: IncomingRecord
   if (origin && values.length > 0) headers[ORIGIN_HEADER] = splitOrigin(origin, values.length);
   if (correlation) headers[CORRELATION_HEADER] = correlation.subarray(0, MAX_CORRELATION_BYTES);
   const outputs = values.map((value) => ({
-    key: key ? key(value) : record.key,
+    key: key ? key(copyOf(value)) : record.key,
     value: encodeValue(to, value),
     headers,
   }));
+  const oddity = outputs.map((output) => typeof output.key === 'string' && oddityOf(output.key)).find(Boolean);
+  if (oddity) throw new Error(`A key holds ${oddity}, which UTF-8 cannot hold.`);
   // Kafka would refuse the record, and with it the whole transaction, for ever.
   if (outputs.some((output) => output.key !== null && !(output.key.length <= MAX_KEY_LENGTH))) {
     throw new Error(`Expected each key to be text of at most ${MAX_KEY_LENGTH} characters.`);
