@@ -27,6 +27,8 @@ export type EventSchemas = Readonly<Record<string, z.ZodType | Versioned>>;
 export interface Events<Schemas extends EventSchemas = EventSchemas> {
   readonly name: string;
   readonly events: Schemas;
+  /** Set by `withOwners`: the aggregate itself, where a follower has declared its events a second time. */
+  readonly owner?: Events;
 }
 
 type Latest<Schema> = Schema extends Versioned<infer Inner> ? Inner : Schema;

@@ -1,5 +1,6 @@
 import { eventSource } from '../consumer/event-source.js';
 import { beyondTheLog, runsOf, runToHead, type Run } from '../consumer/runs.js';
+import { wakeMisfits } from '../consumer/wake-misfits.js';
 import type { RawEvent } from '../model/events.js';
 import type { Projection } from '../model/projection.js';
 import { pause } from '../model/retry.js';
@@ -46,6 +47,7 @@ export function eventBuilder(projection: Projection, logOf: LogOf): Builder<RawE
     },
 
     writeTo: (target) => ({
+      prepare: () => wakeMisfits(target.parking.due),
       async handle(events, signal) {
         const runs = runsOf(events);
         const spans = events.map(({ id, traceparent }) =>
