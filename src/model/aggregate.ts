@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import type { Actor } from './actor.js';
+import { deepCopy } from './deep-copy.js';
 import { SetupError } from './errors.js';
 import {
   defineEvents,
@@ -10,6 +11,7 @@ import {
   type EventSchemas,
   type NewEvent,
 } from './events.js';
+import { freshInitial } from './fresh-initial.js';
 
 export interface CommandContext {
   /** The aggregate's id. */
@@ -27,7 +29,10 @@ export interface CommandDefinition<State, Input extends z.ZodType, Decided, Crea
   readonly creates: Creates;
 }
 
-/** A command on the aggregate whose id the caller gives. `decide` returns events, or throws to refuse. */
+/**
+ * A command on the aggregate whose id the caller gives. `decide` returns events, or throws to refuse. Whatever it
+ * does to its arguments is forgotten when it returns.
+ */
 export function command<State, Input extends z.ZodType, const Decided extends readonly unknown[]>(
   input: Input,
   decide: Decide<State, z.output<Input>, Decided>,
@@ -118,7 +123,7 @@ export function defineAggregate<
     ...source,
     idPrefix: options.idPrefix ?? '',
     commands: Object.fromEntries(makers) as CommandMakers<Schemas, Definitions>,
-    initial: options.initial,
+    initial: freshInitial(options.initial),
     evolve(state, event) {
       const handler = handlers.get(event.type);
       return handler ? handler(state, event.data, event) : state;
@@ -129,5 +134,5 @@ export function defineAggregate<
 
 /** The state that these events, from version 1 on, lead to. */
 export function stateOf<State>(aggregate: Aggregate<EventSchemas, State>, events: readonly Event[]): State {
-  return events.reduce((state, event) => aggregate.evolve(state, event), aggregate.initial());
+  return events.reduce((state, event) => aggregate.evolve(state, deepCopy(event)), aggregate.initial());
 }

@@ -1,6 +1,8 @@
 import type { Command, CommandContext } from './aggregate.js';
+import { deepCopy } from './deep-copy.js';
 import { badInput, firstIssue, TidemarkError } from './errors.js';
 import { versionsOf, type Events, type NewEvent } from './events.js';
+import { lend, type Lendable } from './lend.js';
 import { parseEventData } from './read-event.js';
 
 /** Half of what a Kafka broker accepts by default, which leaves room for the envelope and a dead letter's headers. */
@@ -40,11 +42,27 @@ function checkLimit(what: string, size: number, limit: number): void {
   if (size > limit) throw new TidemarkError('TOO_LARGE', `The limit is ${limit} ${what}; this command has ${size}.`);
 }
 
+/** A command that loses a race runs again, so each run gets its own input and context to do with as it likes. */
+export function argumentsFor(input: unknown, { id, now, actor }: CommandContext): [never, CommandContext] {
+  return [deepCopy(input) as never, { id, now: new Date(now), actor: { ...actor, roles: [...actor.roles] } }];
+}
+
+function checkDecided({ aggregate, name }: Command, decided: unknown): asserts decided is readonly NewEvent[] {
+  if (Array.isArray(decided)) return checkLimit('events a command', decided.length, MAX_COMMIT_EVENTS);
+  // The rejection of an async function would otherwise end the process.
+  Promise.resolve(decided).catch(() => undefined);
+  throw new Error(
+    `Expected the command ${name} of ${aggregate.name} to return an array of events. It cannot be async: fetch what it needs first, and put that in its input.`,
+  );
+}
+
 /** Runs a command's decision on input that `parseInput` gave, and returns events that are fit to store. */
-export function decide(command: Command, state: unknown, input: unknown, context: CommandContext): EncodedEvent[] {
-  const decided = command.definition(state as never, input as never, context) as readonly NewEvent[];
-  checkLimit('events a command', decided.length, MAX_COMMIT_EVENTS);
-  const events = decided.map((event) => encodeEvent(command.aggregate, event));
+export function decide(command: Command, from: Lendable, input: unknown, context: CommandContext): EncodedEvent[] {
+  const events = lend(from, (state) => {
+    const decided: unknown = command.definition(state as never, ...argumentsFor(input, context));
+    checkDecided(command, decided);
+    return decided.map((event) => encodeEvent(command.aggregate, event));
+  });
   const bytes = bytesOf(events);
   if (bytes > MAX_EVENT_BYTES) {
     for (const event of events) checkLimit('bytes an event', bytesOf([event]), MAX_EVENT_BYTES);

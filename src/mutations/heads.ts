@@ -1,6 +1,8 @@
 import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
 import type { Aggregate, Command } from '../model/aggregate.js';
+import { deepCopy } from '../model/deep-copy.js';
+import type { Event } from '../model/events.js';
 import { readEvent } from '../model/read-event.js';
 import { batched } from '../mongo/batcher.js';
 import { bytesOf } from '../model/decide.js';
@@ -24,6 +26,8 @@ export interface Head {
   /** The events and refusals since the last snapshot. */
   unsaved: number;
   bytes: number;
+  /** All its events. They are kept only for a state that must be folded again in order to be lent. */
+  history?: Event[];
 }
 
 export function passDocument(head: Head, document: LogDocument): void {
@@ -40,13 +44,15 @@ export class Heads {
   private readonly cache = new LRUCache<string, Head>({
     max: MAX_CACHED_STREAMS,
     maxSize: MAX_CACHED_BYTES,
-    sizeCalculation: ({ bytes }) => Math.min(bytes + 1, MAX_STATE_BYTES),
+    sizeCalculation: ({ bytes, history }) => Math.min(bytes + 1, history ? MAX_CACHED_BYTES : MAX_STATE_BYTES),
   });
 
   /** The commands whose stream, the last time that it was not in the cache, turned out to be new. */
   private readonly beginners = new Set<string>();
   /** Streams on which a race was just lost. Their cached heads are likely stale, and a read costs less than a write. */
   private readonly contended = new LRUCache<string, true>({ max: 1000, ttl: CONTENDED_MS });
+  /** Streams that are loaded from their first event, with their history. */
+  private readonly opaque = new LRUCache<string, true>({ max: MAX_CACHED_STREAMS });
   private readonly loadEach = batched((streams: string[]) => this.loadAll(streams));
 
   constructor(
@@ -65,7 +71,7 @@ export class Heads {
     if (head) this.cache.delete(stream);
     if (this.contended.has(stream)) return undefined;
     const begins = ({ definition, name }: Command): boolean => definition.creates || this.beginners.has(name);
-    return head ?? (commands.every(begins) ? this.empty() : undefined);
+    return head ?? (commands.every(begins) ? this.empty(stream) : undefined);
   }
 
   async load(stream: string, commands: readonly Command[]): Promise<Head> {
@@ -80,6 +86,10 @@ export class Heads {
     this.contended.set(stream, true);
   }
 
+  noteOpaque(stream: string): void {
+    this.opaque.set(stream, true);
+  }
+
   /** Puts back a head of which every event is confirmed. */
   keep(stream: string, head: Head, epoch: number): void {
     this.cache.set(stream, head);
@@ -90,15 +100,16 @@ export class Heads {
       .catch((error: unknown) => this.logger.debug({ err: error, stream }, 'Could not save a snapshot'));
   }
 
-  private empty(): Head {
-    return { state: this.aggregate.initial(), version: 0, slot: 0, unsaved: 0, bytes: 0 };
+  private empty(stream: string): Head {
+    const history = this.opaque.get(stream) && [];
+    return { state: this.aggregate.initial(), version: 0, slot: 0, unsaved: 0, bytes: 0, history };
   }
 
   private async loadAll(streams: string[]): Promise<(Head | { failure: unknown })[]> {
     const snapshots = await this.snapshots.load(streams, (await this.log.open()).epoch);
     const heads = new Map<string, Head | { failure: unknown }>();
     const ranges = streams.map((stream) => {
-      const head = snapshots.get(stream) ?? this.empty();
+      const head = (this.opaque.has(stream) ? undefined : snapshots.get(stream)) ?? this.empty(stream);
       heads.set(stream, head);
       return { stream, from: head.version + 1, slot: head.slot };
     });
@@ -107,7 +118,9 @@ export class Heads {
       if ('failure' in head) continue;
       try {
         for (const raw of eventsOf(document)) {
-          head.state = this.aggregate.evolve(head.state, readEvent(this.aggregate, raw));
+          const event = readEvent(this.aggregate, raw);
+          head.history?.push(deepCopy(event));
+          head.state = this.aggregate.evolve(head.state, event);
         }
         passDocument(head, document);
       } catch (failure) {

@@ -1,6 +1,9 @@
+import { stateOf } from '../model/aggregate.js';
 import { bytesOf, decide, MAX_COMMIT_BYTES, MAX_COMMIT_EVENTS, type EncodedEvent } from '../model/decide.js';
+import { deepCopy } from '../model/deep-copy.js';
 import { TidemarkError } from '../model/errors.js';
 import type { Event } from '../model/events.js';
+import { OpaqueState, type Lendable } from '../model/lend.js';
 import type { Commit } from '../outbox/log-document.js';
 import type { StoredCommit } from '../outbox/log.js';
 import type { Head } from './heads.js';
@@ -18,6 +21,7 @@ export interface Plan<Request> {
   readonly outcomes: Map<Request, Outcome>;
   readonly commits: Commit[];
   readonly state: unknown;
+  readonly history: Head['history'];
 }
 
 /** `evolve` threw on a command's events, and may have left the state half changed. */
@@ -30,13 +34,14 @@ export class EvolveFailure extends Error {
   }
 }
 
-function decideAt(request: CommandRequest, state: unknown, version: number, now: Date): EncodedEvent[] {
+function decideAt(request: CommandRequest, state: Lendable, version: number, now: Date): EncodedEvent[] {
   const { actor, expectedVersion = version } = request.options;
   const run = (): EncodedEvent[] => decide(request.command, state, request.input, { id: request.streamId, now, actor });
   if (expectedVersion === version) return run();
   try {
     run();
   } catch (error) {
+    if (error instanceof OpaqueState) throw error;
     // A conflict tells the stream's version, which is not for a caller whom the aggregate turns away.
     if (error instanceof TidemarkError && ['UNAUTHENTICATED', 'FORBIDDEN', 'NOT_FOUND'].includes(error.code))
       throw error;
@@ -46,7 +51,7 @@ function decideAt(request: CommandRequest, state: unknown, version: number, now:
   });
 }
 
-function commitFor(request: CommandRequest, state: unknown, version: number, time: Date): Commit {
+function commitFor(request: CommandRequest, state: Lendable, version: number, time: Date): Commit {
   const { key, commandId, fingerprint, options } = request;
   const { actor, correlationId = commandId, causationId = commandId, traceparent } = options;
   const commit = {
@@ -69,7 +74,10 @@ function commitFor(request: CommandRequest, state: unknown, version: number, tim
   }
 }
 
-/** Decides one stream's waiting commands, each on the state that those before it lead to, into one document. */
+/**
+ * Decides one stream's waiting commands, each on the state that those before it lead to, into one document. It
+ * throws `OpaqueState` if it needs the head's history and that is missing.
+ */
 export function plan<Request extends CommandRequest>(
   head: Head,
   requests: readonly Request[],
@@ -79,6 +87,7 @@ export function plan<Request extends CommandRequest>(
   const outcomes = new Map<Request, Outcome>();
   const commits = new Map<string, Commit>();
   let { state, version } = head;
+  const history = head.history?.slice();
   let bytes = 0;
 
   for (const request of requests) {
@@ -87,17 +96,22 @@ export function plan<Request extends CommandRequest>(
     // A unique index does not look within a document, so a repeated id waits until the first is stored.
     if (commits.has(request.key)) continue;
 
+    const { aggregate } = request.command;
+    const refold = history && ((): unknown => stateOf(aggregate, history));
     let stored: StoredCommit;
     let events: Event[];
     try {
-      stored = { commit: commitFor(request, state, version, now), epoch, first: version + 1 };
+      stored = { commit: commitFor(request, { state, refold }, version, now), epoch, first: version + 1 };
       events = eventsFor(request, stored);
     } catch (error) {
+      if (error instanceof OpaqueState) throw error;
       outcomes.set(request, { kind: 'failed', error });
       continue;
     }
     try {
-      for (const event of events) state = request.command.aggregate.evolve(state, event);
+      // The state may keep or change an event's data, and the sender gets these events too.
+      for (const event of deepCopy(events)) state = aggregate.evolve(state, event);
+      history?.push(...deepCopy(events));
     } catch (error) {
       throw new EvolveFailure(request, error);
     }
@@ -107,5 +121,5 @@ export function plan<Request extends CommandRequest>(
     version += events.length;
     bytes += bytesOf(stored.commit.events);
   }
-  return { outcomes, commits: [...commits.values()], state };
+  return { outcomes, commits: [...commits.values()], state, history };
 }

@@ -1,6 +1,7 @@
 import type { Clock } from '../model/clock.js';
 import { TidemarkError } from '../model/errors.js';
 import { FORMAT } from '../model/format.js';
+import { OpaqueState } from '../model/lend.js';
 import { NewerEventError } from '../model/read-event.js';
 import { backoff, pause } from '../model/retry.js';
 import { isMongoFailure, wasNeverSent } from '../mongo/failures.js';
@@ -89,7 +90,8 @@ export class StreamWriter {
     try {
       decided = plan(head, requests, epoch, this.clock.now());
     } catch (error) {
-      if (guess) return false;
+      if (error instanceof OpaqueState) this.heads.noteOpaque(this.stream);
+      if (guess || error instanceof OpaqueState) return false;
       throw error;
     }
 
@@ -107,7 +109,11 @@ export class StreamWriter {
     return true;
   }
 
-  private async append(head: Head, { commits, outcomes, state }: Plan<Pending>, epoch: number): Promise<boolean> {
+  private async append(
+    head: Head,
+    { commits, outcomes, state, history }: Plan<Pending>,
+    epoch: number,
+  ): Promise<boolean> {
     const last = commits.reduce((version, { events }) => version + events.length, head.version);
     const { stream } = this;
     const document: LogDocument = {
@@ -126,6 +132,7 @@ export class StreamWriter {
       throw error;
     }
     head.state = state;
+    head.history = history;
     passDocument(head, document);
     return true;
   }

@@ -1,4 +1,5 @@
 import type { Clock } from '../model/clock.js';
+import { argumentsFor } from '../model/decide.js';
 import { badInput, rejected, TidemarkError } from '../model/errors.js';
 import { backoff, once, pause } from '../model/retry.js';
 import { issueToken } from '../model/token.js';
@@ -85,7 +86,7 @@ export class SqlCommands {
         values,
       );
     const context = { id: streamId, now: this.clock.now(), actor: options.actor };
-    const result = await command.run(sql, request.input as never, context);
+    const result = await command.run(sql, ...argumentsFor(request.input, context));
     // Checked last, since a conflict tells the version, which is not for a caller whom the command turns away.
     const { expectedVersion = version - 1 } = options;
     if (expectedVersion !== version - 1) {

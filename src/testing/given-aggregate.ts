@@ -5,7 +5,7 @@ import { decide, parseInput } from '../model/decide.js';
 import { TidemarkError, type ErrorCode } from '../model/errors.js';
 import type { EventSchemas, NewEvent } from '../model/events.js';
 import { readEvent } from '../model/read-event.js';
-import { frozen, stream, TEST_TIME, type GivenEvent } from './history.js';
+import { stream, TEST_TIME, type GivenEvent } from './history.js';
 
 export interface Decision<Schemas extends EventSchemas, State> {
   /** Asserts that the command gave exactly these events. Returns the state that they lead to. */
@@ -41,8 +41,9 @@ export function given<Schemas extends EventSchemas, State>(
     state: stateAfter('id', history),
     when(command, { actor = { sub: 'tester', roles: ['admin'] }, now = new Date(TEST_TIME) } = {}) {
       const id = command.streamId ?? `${aggregate.idPrefix}1`;
+      const refold = (): State => stateAfter(id, history);
       const run = (): NewEvent<Schemas>[] =>
-        decide(command, frozen(stateAfter(id, history)), parseInput(command), { id, now, actor }).map(
+        decide(command, { state: refold(), refold }, parseInput(command), { id, now, actor }).map(
           ({ type, data }) => ({ type, data: JSON.parse(data) as unknown }) as NewEvent<Schemas>,
         );
       return {

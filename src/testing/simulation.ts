@@ -2,8 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { readModuleSettings } from '../app/module-settings.js';
 import type { Environment } from '../app/settings.js';
 import type { Actor } from '../model/actor.js';
-import type { Aggregate, Command } from '../model/aggregate.js';
+import { stateOf, type Aggregate, type Command } from '../model/aggregate.js';
 import { defineConfig, selectModules } from '../model/config.js';
+import { deepCopy } from '../model/deep-copy.js';
 import type { Event, EventOf, Events, EventSchemas, RawEvent } from '../model/events.js';
 import type { Module } from '../model/module.js';
 import { streamName } from '../model/names.js';
@@ -12,6 +13,7 @@ import type { Provider } from '../model/provider.js';
 import type { Reaction } from '../model/reaction.js';
 import { readEvent } from '../model/read-event.js';
 import type { Topic } from '../model/topic.js';
+import type { Head } from '../mutations/heads.js';
 import { plan } from '../mutations/plan.js';
 import { answer, type Sent } from '../mutations/receipt.js';
 import { prepare, type SendOptions } from '../mutations/request.js';
@@ -32,7 +34,7 @@ interface Stream {
   readonly aggregate: string;
   readonly events: RawEvent[];
   readonly commits: Map<string, StoredCommit>;
-  state: unknown;
+  head?: Head;
 }
 
 interface Follower {
@@ -132,7 +134,7 @@ export class Simulation {
 
   events<Schemas extends EventSchemas>(source: Events<Schemas>, id: string): EventOf<Events<Schemas>>[] {
     return (this.streams.get(streamName(source.name, id))?.events ?? []).map((raw): Event =>
-      readEvent(source, raw),
+      readEvent(source, deepCopy(raw)),
     ) as never;
   }
 
@@ -163,25 +165,31 @@ export class Simulation {
   private store(command: Command, options: SendOptions): Sent {
     const request = prepare(command, options);
     const name = streamName(command.aggregate.name, request.streamId);
-    const stream = this.streams.get(name) ?? {
+    const stream: Stream = this.streams.get(name) ?? {
       aggregate: command.aggregate.name,
       events: [],
       commits: new Map<string, StoredCommit>(),
-      state: command.aggregate.initial(),
     };
     const known = stream.commits.get(request.key);
     if (known) return answer(request, known, true);
 
-    const head = { state: stream.state, version: stream.events.length, slot: 0, unsaved: 0, bytes: 0 };
-    const { outcomes, state } = plan(head, [request], 1, new Date(this.time));
+    const head = stream.head ?? this.headOf(command.aggregate, stream);
+    // An `evolve` that throws may leave the state half changed, so it is kept only once the plan is made.
+    stream.head = undefined;
+    const { outcomes, state, history } = plan(head, [request], 1, new Date(this.time));
+    stream.head = { ...head, state, history, version: history!.length };
     const outcome = outcomes.get(request)!;
     if (outcome.kind === 'failed') throw outcome.error;
     const { stored } = outcome;
-    stream.state = state;
     stream.commits.set(request.key, stored);
     stream.events.push(...eventsOfCommit(name, 1, stored.first, stored.commit).map(parseLogged));
     this.streams.set(name, stream);
     return answer(request, stored, false);
+  }
+
+  private headOf(aggregate: Aggregate, { events }: Stream): Head {
+    const history = events.map((raw) => readEvent(aggregate, raw));
+    return { state: stateOf(aggregate, history), history, version: events.length, slot: 0, unsaved: 0, bytes: 0 };
   }
 
   /** Gives each reaction the next event of each stream, and returns whether any was handled. */
