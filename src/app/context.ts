@@ -27,6 +27,7 @@ export class RequestContext implements Context, SendContext, OperationContext {
   readonly checkBacklog: (aggregate: string) => void;
   readonly idempotencyKey: string | undefined;
   readonly traceparent: string | undefined;
+  private former: Set<string> | undefined;
   private readonly wantsTokens: boolean;
 
   constructor(
@@ -43,6 +44,10 @@ export class RequestContext implements Context, SendContext, OperationContext {
     this.idempotencyKey = idempotencyKey ?? undefined;
     this.traceparent = traceparent;
     this.wantsTokens = tokens;
+  }
+
+  get replayedFormer(): Set<string> {
+    return (this.former ??= new Set());
   }
 
   get watch(): Watch {

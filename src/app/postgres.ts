@@ -6,6 +6,7 @@ import { groupBy } from '../model/group-by.js';
 import type { Module } from '../model/module.js';
 import { Commands, type CommandsOptions } from '../mutations/commands.js';
 import type { SendOptions } from '../mutations/request.js';
+import { Sender } from '../mutations/sender.js';
 import { Capture, type Addresses } from '../postgres/capture.js';
 import type { PostgresSource } from '../postgres/source.js';
 import { isSqlCommand } from '../postgres/sql-command.js';
@@ -103,19 +104,20 @@ export class Postgres {
 
 /** Sends a SQL command to its source, and any other to its log. */
 export class RoutedCommands extends Commands {
-  private readonly sql: ReadonlyMap<Capture, SqlCommands>;
+  private readonly sql: ReadonlyMap<Capture, Sender>;
 
   constructor(
     options: CommandsOptions,
     private readonly postgres: Postgres,
   ) {
     super(options);
-    this.sql = new Map(postgres.captures.map((capture) => [capture, new SqlCommands(capture, options.clock)]));
+    this.sql = new Map(
+      postgres.captures.map((capture) => [capture, new Sender(new SqlCommands(capture, options.clock))]),
+    );
   }
 
   override send(command: Command, options: SendOptions): Promise<never> {
     if (!isSqlCommand(command)) return super.send(command, options) as Promise<never>;
-    const sending = this.sql.get(this.postgres.captureOf(command.source))!.send(command, options);
-    return sending.then((sent) => ({ ...sent, events: [] }) as never);
+    return this.sql.get(this.postgres.captureOf(command.source))!.send(command, options) as Promise<never>;
   }
 }

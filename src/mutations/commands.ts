@@ -5,13 +5,17 @@ import { TidemarkError } from '../model/errors.js';
 import type { EventOf, Events, EventSchemas } from '../model/events.js';
 import { streamName } from '../model/names.js';
 import { continueTrace } from '../model/tracing.js';
+import type { Log } from '../outbox/log.js';
 import type { LogOf } from '../outbox/replay.js';
 import { Snapshots } from '../outbox/snapshots.js';
+import { partFinder, type FindParts } from './find-parts.js';
 import { Heads } from './heads.js';
-import type { Sent } from './receipt.js';
-import { prepare, type SendOptions } from './request.js';
+import { asEarlier, type Sent } from './receipt.js';
+import type { CommandRequest, SendOptions } from './request.js';
 import { RightOfWay } from './right-of-way.js';
-import { StreamWriter } from './stream-writer.js';
+import { Sender } from './sender.js';
+import type { Earlier } from './store.js';
+import { StreamWriter, unavailable } from './stream-writer.js';
 
 export interface CommandsOptions {
   readonly logOf: LogOf;
@@ -23,10 +27,27 @@ export interface CommandsOptions {
   readonly onOutcome?: (command: Command, outcome: string) => void;
 }
 
+function rethrow(error: unknown): never {
+  throw unavailable(error);
+}
+
+/** What the writers of one aggregate's streams share. */
+interface Shared {
+  readonly log: Log;
+  readonly heads: Heads;
+  readonly rightOfWay: RightOfWay;
+  readonly findParts: FindParts;
+}
+
 /** The one way in which anything is written to a log. */
 export class Commands {
-  private readonly shared = new Map<Aggregate, { heads: Heads; rightOfWay: RightOfWay }>();
+  private readonly shared = new Map<Aggregate, Shared>();
   private readonly writers = new Map<string, StreamWriter>();
+  private readonly sender = new Sender({
+    carryOut: (request) => this.enqueue(request),
+    find: (request) => this.find(request).catch(rethrow),
+    findParts: (request, partOf) => this.findParts(request, partOf).catch(rethrow),
+  });
 
   constructor(private readonly options: CommandsOptions) {}
 
@@ -40,7 +61,7 @@ export class Commands {
     const { aggregate, name } = command;
     const span = continueTrace(`command ${aggregate.name}.${name}`, options.traceparent);
     try {
-      const sent = await this.enqueue(
+      const sent = await this.sender.send(
         command,
         options.traceparent ? { ...options, traceparent: span?.traceparent } : options,
       );
@@ -62,24 +83,40 @@ export class Commands {
     }
   }
 
-  private enqueue(command: Command, options: SendOptions): Promise<Sent> {
+  private enqueue(request: CommandRequest): Promise<Sent> {
     return new Promise((resolve, reject) => {
-      const request = prepare(command, options);
-      const stream = streamName(command.aggregate.name, request.streamId);
-      const writer = this.writers.get(stream) ?? this.startWriter(command.aggregate, stream);
+      const { aggregate } = request.command;
+      const stream = streamName(aggregate.name, request.streamId);
+      const writer = this.writers.get(stream) ?? this.startWriter(aggregate, stream);
       writer.add({ since: performance.now(), resolve, reject, ...request });
     });
   }
 
+  private async find({ command: { aggregate }, streamId, key }: CommandRequest): Promise<Earlier | undefined> {
+    const stream = streamName(aggregate.name, streamId);
+    const stored = await this.sharedBy(aggregate).log.findCommit({ stream, key });
+    return stored && asEarlier(stream, stored);
+  }
+
+  private async findParts({ command, commandId, options }: CommandRequest, partOf: string): Promise<Earlier[]> {
+    const { correlationId = commandId } = options;
+    const found = await this.sharedBy(command.aggregate).findParts({ correlationId, partOf });
+    return found.map((stored) => asEarlier(stored.stream, stored));
+  }
+
+  private sharedBy(aggregate: Aggregate): Shared {
+    if (!this.shared.has(aggregate)) {
+      const { logOf, codeHash, logger } = this.options;
+      const log = logOf(aggregate.name);
+      const heads = new Heads(aggregate, log, new Snapshots(log.database, codeHash), logger);
+      this.shared.set(aggregate, { log, heads, rightOfWay: new RightOfWay(log.database), findParts: partFinder(log) });
+    }
+    return this.shared.get(aggregate)!;
+  }
+
   private startWriter(aggregate: Aggregate, stream: string): StreamWriter {
-    const { logOf, clock, codeHash, logger } = this.options;
-    const log = logOf(aggregate.name);
-    const shared = this.shared.get(aggregate) ?? {
-      heads: new Heads(aggregate, log, new Snapshots(log.database, codeHash), logger),
-      rightOfWay: new RightOfWay(log.database),
-    };
-    const writer = new StreamWriter(stream, log, shared.heads, shared.rightOfWay, clock);
-    this.shared.set(aggregate, shared);
+    const { log, heads, rightOfWay } = this.sharedBy(aggregate);
+    const writer = new StreamWriter(stream, log, heads, rightOfWay, this.options.clock);
     this.writers.set(stream, writer);
     queueMicrotask(() => void writer.drain(() => this.writers.delete(stream)));
     return writer;

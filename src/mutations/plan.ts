@@ -8,7 +8,7 @@ import type { Commit } from '../outbox/log-document.js';
 import type { StoredCommit } from '../outbox/log.js';
 import type { Head } from './heads.js';
 import { eventsFor } from './receipt.js';
-import type { CommandRequest } from './request.js';
+import type { CommandRequest, PartCommit } from './request.js';
 
 const MAX_DOCUMENT_COMMITS = 1000;
 
@@ -51,13 +51,14 @@ function decideAt(request: CommandRequest, state: Lendable, version: number, now
   });
 }
 
-function commitFor(request: CommandRequest, state: Lendable, version: number, time: Date): Commit {
-  const { key, commandId, fingerprint, options } = request;
+function commitFor(request: CommandRequest, state: Lendable, version: number, time: Date): PartCommit {
+  const { key, commandId, fingerprint, part, options } = request;
   const { actor, correlationId = commandId, causationId = commandId, traceparent } = options;
   const commit = {
     key,
     commandId,
     fingerprint,
+    ...(part && Object.keys(part).length > 0 && { part }),
     time,
     actor: actor.sub,
     correlationId,
@@ -115,7 +116,8 @@ export function plan<Request extends CommandRequest>(
     } catch (error) {
       throw new EvolveFailure(request, error);
     }
-    const writes = events.length > 0 || request.options.storeOutcome === true;
+    // Under an id that can come again, doing nothing is an outcome too: by then the command might do something.
+    const writes = events.length > 0 || request.options.commandId !== undefined;
     if (writes) commits.set(request.key, stored.commit);
     outcomes.set(request, { kind: 'decided', stored, events, writes });
     version += events.length;

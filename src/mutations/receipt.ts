@@ -1,11 +1,12 @@
 import { TidemarkError } from '../model/errors.js';
 import type { Event } from '../model/events.js';
-import { streamName } from '../model/names.js';
+import { splitStreamName, streamName } from '../model/names.js';
 import { readEvent } from '../model/read-event.js';
 import { issueToken } from '../model/token.js';
 import { eventsOfCommit, parseLogged } from '../outbox/log-document.js';
 import type { StoredCommit } from '../outbox/log.js';
-import type { CommandRequest } from './request.js';
+import type { CommandRequest, PartCommit } from './request.js';
+import { checkRepeat, type Earlier } from './store.js';
 
 /** Proof that a command is stored. */
 export interface Receipt {
@@ -31,13 +32,20 @@ export function eventsFor(request: CommandRequest, { commit, epoch, first }: Sto
 
 /** The answer to a request whose outcome is this commit. */
 export function answer(request: CommandRequest, stored: StoredCommit, replayed: boolean, events?: Event[]): Sent {
+  if (replayed) checkRepeat(request, stored.commit);
+  return resultOf(request, stored, replayed, events);
+}
+
+export function asEarlier(stream: string, stored: StoredCommit): Earlier {
+  const { aggregate, streamId } = splitStreamName(stream);
+  const { key, commandId, fingerprint, part }: PartCommit = stored.commit;
+  const replay = (request: CommandRequest): Sent => resultOf({ ...request, commandId, streamId }, stored, true);
+  return { aggregate, streamId, key, fingerprint, part, replay };
+}
+
+function resultOf(request: CommandRequest, stored: StoredCommit, replayed: boolean, events?: Event[]): Sent {
   const { commandId, streamId } = request;
   const { commit, epoch, first } = stored;
-  if (commit.fingerprint !== request.fingerprint) {
-    throw new TidemarkError('COMMAND_ID_REUSED', `The command id ${commandId} was already used with other input.`, {
-      field: 'commandId',
-    });
-  }
   if (commit.refusal) throw new TidemarkError(commit.refusal.code, commit.refusal.message, commit.refusal.facts);
   const version = first + commit.events.length - 1;
   const token = issueToken({ epoch, aggregate: request.command.aggregate.name, streamId, version });

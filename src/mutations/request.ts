@@ -5,6 +5,9 @@ import type { Command } from '../model/aggregate.js';
 import { parseInput } from '../model/decide.js';
 import { badInput } from '../model/errors.js';
 import { ID_RULE, isId } from '../model/names.js';
+import type { Commit } from '../outbox/log-document.js';
+import type { Series } from './series.js';
+import type { VersionGuard } from './version-guard.js';
 
 /** All anonymous callers share one scope, so one could otherwise guess another's id and be handed their result. */
 export const MIN_ANONYMOUS_ID_LENGTH = 20;
@@ -15,6 +18,14 @@ export interface SendOptions {
   readonly caller?: string;
   /** If omitted, it is random. */
   readonly commandId?: string;
+  /** How many commands under the same id come before this one on its stream, or among its aggregate's creates. */
+  readonly nth?: number;
+  /** Whatever is stored under the id is the first result, even if its input differs. */
+  readonly idSuffices?: boolean;
+  /** The run of a resolver or a handler that the command is part of. It then chooses the id. */
+  readonly series?: Series;
+  /** An `expectedVersion` that several commands share. */
+  readonly guard?: VersionGuard;
   /** If omitted, a command that loses a race is decided again on the new state. */
   readonly expectedVersion?: number;
   /** Both are the command id if omitted. */
@@ -22,8 +33,26 @@ export interface SendOptions {
   readonly causationId?: string;
   /** Of the span that the command is part of. */
   readonly traceparent?: string;
-  /** Stores a refusal, or a decision with no events, so that a repeat gets the same answer whatever has changed. */
+  /** Stores a refusal too, so that a repeat gets the same answer whatever has changed. */
   readonly storeOutcome?: boolean;
+}
+
+/** Stored with a command of a series, so that a repeat can tell which of its sends this was. */
+export interface Part {
+  /** A hash of the caller, their command id, the field and its arguments. A reaction's commands have none. */
+  readonly request?: string;
+  /** A hash of the command without what was fetched or made up. If missing, it is the fingerprint. */
+  readonly likeness?: string;
+  /** `new`: the server made the stream's id. `loose`: the resolver fetched it or made it up. */
+  readonly scope?: 'new' | 'loose';
+  /** How many commands of its lane were stored before it, if any. */
+  readonly nth?: number;
+  /** The names of the commands of its lane that were refused before it, and so stored nothing. */
+  readonly refused?: readonly string[];
+}
+
+export interface PartCommit extends Commit {
+  readonly part?: Part;
 }
 
 /** A command that has passed every check that needs no state. */
@@ -35,6 +64,7 @@ export interface CommandRequest {
   readonly commandId: string;
   readonly key: string;
   readonly fingerprint: string;
+  readonly part?: Part;
 }
 
 export function digest(...parts: readonly string[]): string {
@@ -58,15 +88,31 @@ export function checkCommandId(field: string, id: string, actor: Actor): void {
   }
 }
 
-export function prepare(command: Command, options: SendOptions): CommandRequest {
-  const { actor, commandId = randomUUID(), expectedVersion } = options;
+/** Whose command ids these are. */
+export function scopeOf({ sub }: Actor): string {
+  return sub === null ? 'anonymous' : `user:${sub}`;
+}
+
+function identify(command: Command, options: SendOptions): Pick<CommandRequest, 'commandId' | 'key' | 'streamId'> {
+  const { actor, caller = scopeOf(actor), commandId = randomUUID(), nth, expectedVersion } = options;
   checkCommandId('commandId', commandId, actor);
   if (expectedVersion !== undefined && expectedVersion < 0) throw badInput('expectedVersion', 'expected 0 or more');
 
-  const key = digest(options.caller ?? (actor.sub === null ? 'anonymous' : `user:${actor.sub}`), commandId);
+  const key = nth ? digest(caller, commandId, String(nth)) : digest(caller, commandId);
   const streamId = command.definition.creates ? newStreamId(command, key) : command.streamId;
   if (!isId(streamId)) throw badInput('id', ID_RULE);
+  return { commandId, key, streamId };
+}
+
+export function prepare(command: Command, options: SendOptions): CommandRequest {
+  const { commandId, key, streamId } = identify(command, options);
   const input = parseInput(command);
   const fingerprint = digest(command.name, stableStringify(command.input ?? null));
   return { command, options, input, streamId, commandId, key, fingerprint };
+}
+
+/** The same command under other options, and so perhaps under another id. */
+export function withOptions(request: CommandRequest, changes: Partial<SendOptions>): CommandRequest {
+  const options = { ...request.options, ...changes };
+  return { ...request, options, ...identify(request.command, options) };
 }

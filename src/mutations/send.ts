@@ -1,46 +1,38 @@
+import { randomUUID } from 'node:crypto';
+import type { GraphQLResolveInfo } from 'graphql';
 import { Arg, createParameterDecorator, ID, Int } from 'type-graphql';
-import type { Actor } from '../model/actor.js';
 import type { Command } from '../model/aggregate.js';
 import { badInput } from '../model/errors.js';
 import type { EventOf, Events, EventSchemas } from '../model/events.js';
-import { ID_RULE, isId, MAX_ID_LENGTH } from '../model/names.js';
+import { ID_RULE, isId } from '../model/names.js';
 import type { Commands } from './commands.js';
+import { commandIdOf, fieldSeries, stableId, type Caller, type CommandArguments } from './field-series.js';
 import type { Sent } from './receipt.js';
-import { checkCommandId } from './request.js';
+import { VersionGuard } from './version-guard.js';
 
-/** Sends a command as the caller, with the field's command id. It resolves once the command is durable. */
-export type Send = <Schemas extends EventSchemas>(command: Command<Schemas>) => Promise<Sent<EventOf<Events<Schemas>>>>;
+export interface SendId {
+  /**
+   * A UUID that is the same when the caller repeats this field under the same command id, and differs between callers.
+   * Use it for a new stream's id or a provider's idempotency key. With no command id it is random.
+   */
+  readonly id: string;
+}
+
+/**
+ * Sends a command as the caller, and resolves once it is durable. A resolver may send several: under one command id
+ * each takes effect once, and a repeat carries out those that are missing.
+ */
+export interface Send extends SendId {
+  <Schemas extends EventSchemas>(command: Command<Schemas>): Promise<Sent<EventOf<Events<Schemas>>>>;
+}
 
 /** The part of a request's context that sending needs. */
-export interface SendContext {
-  readonly actor: Actor;
+export interface SendContext extends Caller {
   readonly commands: Commands;
-  readonly idempotencyKey: string | undefined;
   readonly traceparent?: string;
   /** Throws `THROTTLED` while the aggregate's outbox is too full. */
   checkBacklog?(aggregate: string): void;
   readonly read: { sawOwnWrite(token: string): void };
-}
-
-interface CommandArguments {
-  readonly commandId?: string | null;
-  readonly expectedVersion?: number | null;
-  readonly input?: object;
-}
-
-/** The `commandId` argument wins. Without it the id follows from `Idempotency-Key`, and without that it is random. */
-export function commandIdOf(context: SendContext, args: CommandArguments, responseName: string): string | undefined {
-  const { actor, idempotencyKey } = context;
-  if (args.commandId != null || idempotencyKey === undefined) return args.commandId ?? undefined;
-  checkCommandId('Idempotency-Key', idempotencyKey, actor);
-  const commandId = `${idempotencyKey}/${responseName}`;
-  if (!isId(commandId)) {
-    throw badInput(
-      'Idempotency-Key',
-      `expected at most ${MAX_ID_LENGTH} characters, with the field's name and a slash`,
-    );
-  }
-  return commandId;
 }
 
 /** An aggregate's id is not part of a command's input, so the argument that gave it is found by its value. */
@@ -50,26 +42,27 @@ function checkStreamId({ streamId }: Command, args: CommandArguments): void {
   throw badInput(field, ID_RULE);
 }
 
+function sendFor(context: SendContext, args: CommandArguments, info: GraphQLResolveInfo): Send {
+  const { actor, traceparent } = context;
+  const commandId = commandIdOf(context, args, info);
+  const series = commandId === undefined ? undefined : fieldSeries(context, commandId, args, info);
+  const guard = args.expectedVersion == null ? undefined : new VersionGuard(args.expectedVersion);
+  const send = async (command: Command): Promise<Sent> => {
+    checkStreamId(command, args);
+    context.checkBacklog?.(command.aggregate.name);
+    const sent = await context.commands.send(command, { actor, commandId, series, guard, traceparent });
+    context.read.sawOwnWrite(sent.receipt.token);
+    return sent;
+  };
+  return Object.assign(send, { id: commandId === undefined ? randomUUID() : stableId(actor, commandId, info) }) as Send;
+}
+
 /** type-graphql passes parameters in the order of their indexes, so these arrive after the method's own and are unused. */
 const AFTER_ALL_PARAMETERS = 1000;
 
 /** Gives a mutation its `send`, and adds the `commandId` argument to the field, with `expectedVersion` if asked. */
 export function Send(options: { expectedVersion?: boolean } = {}): ParameterDecorator {
-  const inject = createParameterDecorator<SendContext>(({ context, args, info }): Send => {
-    const { expectedVersion } = args as CommandArguments;
-    return async (command) => {
-      checkStreamId(command, args);
-      context.checkBacklog?.(command.aggregate.name);
-      const sent = await context.commands.send(command, {
-        actor: context.actor,
-        commandId: commandIdOf(context, args, String(info.path.key)),
-        expectedVersion: expectedVersion ?? undefined,
-        traceparent: context.traceparent,
-      });
-      context.read.sawOwnWrite(sent.receipt.token);
-      return sent;
-    };
-  });
+  const inject = createParameterDecorator<SendContext>(({ context, args, info }) => sendFor(context, args, info));
   return (target, key, index) => {
     inject(target, key!, index);
     if (options.expectedVersion) {

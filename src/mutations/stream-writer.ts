@@ -24,7 +24,7 @@ export interface Pending extends CommandRequest {
   readonly reject: (error: unknown) => void;
 }
 
-function unavailable(cause: unknown): unknown {
+export function unavailable(cause: unknown): unknown {
   if (cause instanceof NewerEventError) {
     return new TidemarkError('UNAVAILABLE', 'Newer code has written to this stream. Try again.', {}, { cause });
   }

@@ -1,3 +1,4 @@
+import type { Part } from '../mutations/request.js';
 import type { Query } from './database.js';
 import type { Message } from './read-record.js';
 import type { Migration, PostgresSource } from './source.js';
@@ -16,9 +17,18 @@ export const COMMAND_TABLES: readonly Migration[] = [
         PRIMARY KEY (source, stream, key)
       )`,
   },
+  {
+    name: 'parts',
+    sql: `
+      ALTER TABLE tidemark.commands ADD COLUMN part jsonb;
+      CREATE INDEX commands_by_request ON tidemark.commands ((part ->> 'request')) WHERE part ->> 'request' IS NOT NULL`,
+  },
 ];
 
 export interface StoredCommand {
+  readonly streamId: string;
+  readonly key: string;
+  readonly part: Part | null;
   readonly fingerprint: string;
   readonly version: number;
   /** JSON, or null if the command returned nothing. */
@@ -43,21 +53,28 @@ export async function extendStream(query: Query, { source, streamId }: CommandKe
   return stream!.version;
 }
 
+const STORED = 'SELECT stream AS "streamId", key, fingerprint, version, result, part FROM tidemark.commands';
+
 export async function findCommand(query: Query, id: CommandKey): Promise<StoredCommand | undefined> {
-  const text = 'SELECT fingerprint, version, result FROM tidemark.commands WHERE (source, stream, key) = ($1, $2, $3)';
+  const text = `${STORED} WHERE (source, stream, key) = ($1, $2, $3)`;
   return (await query<StoredCommand>(text, [id.source, id.streamId, id.key]))[0];
+}
+
+/** One request's commands, on any stream. */
+export function findParts(query: Query, source: string, request: string): Promise<StoredCommand[]> {
+  return query(`${STORED} WHERE source = $1 AND part ->> 'request' = $2`, [source, request]);
 }
 
 /** The transaction's last statement, so that its mark follows its changes to every table through Kafka. */
 export async function storeCommand(
   query: Query,
-  { source, streamId, key }: CommandKey,
-  { fingerprint, version, result }: StoredCommand,
+  source: string,
+  { streamId, key, fingerprint, version, result, part }: StoredCommand,
   messagePrefix: string,
 ): Promise<void> {
   await query(
-    `INSERT INTO tidemark.commands VALUES ($1, $2, $3, $4, $5, $6)
-     RETURNING pg_logical_emit_message(true, $7, $8::text)`,
+    `INSERT INTO tidemark.commands (source, stream, key, fingerprint, version, result, part)
+     VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING pg_logical_emit_message(true, $8, $9::text)`,
     [
       source,
       streamId,
@@ -65,6 +82,7 @@ export async function storeCommand(
       fingerprint,
       version,
       result,
+      part,
       messagePrefix,
       JSON.stringify({ streamId, version } satisfies Message),
     ],

@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import { command, createCommand, type Command, type CommandContext } from '../model/aggregate.js';
 import { SetupError } from '../model/errors.js';
 import type { Receipt } from '../mutations/receipt.js';
+import type { SendId } from '../mutations/send.js';
 import { aggregateOf, type PostgresSource } from './source.js';
 
 /** Runs a statement in the command's transaction. Every `${value}` goes as a parameter, so text stays text. */
@@ -22,7 +23,9 @@ export interface SqlSent<Result = unknown> {
 }
 
 /** The type of a `@Send()` parameter for SQL commands. */
-export type SendSql = <Result>(command: SqlCommand<Result>) => Promise<SqlSent<Result>>;
+export interface SendSql extends SendId {
+  <Result>(command: SqlCommand<Result>): Promise<SqlSent<Result>>;
+}
 
 interface Options<Input extends z.ZodType, Result> {
   readonly name: string;

@@ -3,12 +3,22 @@ import { argumentsFor } from '../model/decide.js';
 import { badInput, rejected, TidemarkError } from '../model/errors.js';
 import { backoff, once, pause } from '../model/retry.js';
 import { issueToken } from '../model/token.js';
-import { prepare, type CommandRequest, type SendOptions } from '../mutations/request.js';
+import type { Sent } from '../mutations/receipt.js';
+import type { CommandRequest } from '../mutations/request.js';
+import { checkRepeat, type CommandStore, type Earlier } from '../mutations/store.js';
 import type { Capture } from './capture.js';
-import { COMMAND_TABLES, extendStream, findCommand, storeCommand, type StoredCommand } from './command-store.js';
+import {
+  COMMAND_TABLES,
+  extendStream,
+  findCommand,
+  findParts,
+  storeCommand,
+  type StoredCommand,
+} from './command-store.js';
 import { sqlStateOf, type Query } from './database.js';
 import { migrate } from './migrate.js';
 import type { Sql, SqlCommand, SqlSent } from './sql-command.js';
+import { aggregateOf } from './source.js';
 import { EPOCH } from './table-builder.js';
 
 const ATTEMPTS = 5;
@@ -30,8 +40,15 @@ function explain(error: unknown): unknown {
   return new TidemarkError('UNAVAILABLE', 'Too many others are changing this. Try again.', {}, { cause: error });
 }
 
+function resultOf({ command, commandId }: CommandRequest, stored: StoredCommand, replayed: boolean): Sent & SqlSent {
+  const { streamId, version, result } = stored;
+  const token = issueToken({ epoch: EPOCH, aggregate: command.aggregate.name, streamId, version });
+  const receipt = { commandId, streamId, version, token, replayed };
+  return { receipt, events: [], result: result === null ? undefined : JSON.parse(result) };
+}
+
 /** One source's commands. Each is one transaction, which also stores its id and its answer. */
-export class SqlCommands {
+export class SqlCommands implements CommandStore {
   private readonly ready = once(async () => {
     await this.capture.migrated();
     await migrate(this.capture.database, 'tidemark.commands', COMMAND_TABLES);
@@ -42,19 +59,29 @@ export class SqlCommands {
     private readonly clock: Clock,
   ) {}
 
-  async send(command: SqlCommand, options: SendOptions): Promise<SqlSent> {
-    const request = prepare(command, options);
-    const { commandId, streamId } = request;
+  async carryOut(request: CommandRequest): Promise<Sent> {
     await this.ready();
-    const { stored, replayed } = await this.commit(command, request);
-    if (stored.fingerprint !== request.fingerprint) {
-      const message = `The command id ${commandId} was already used with other input.`;
-      throw new TidemarkError('COMMAND_ID_REUSED', message, { field: 'commandId' });
-    }
-    const { version, result } = stored;
-    const token = issueToken({ epoch: EPOCH, aggregate: command.aggregate.name, streamId, version });
-    const receipt = { commandId, streamId, version, token, replayed };
-    return { receipt, result: result === null ? undefined : JSON.parse(result) };
+    const { stored, replayed } = await this.commit(request.command as SqlCommand, request);
+    if (replayed) checkRepeat(request, this.asEarlier(stored));
+    return resultOf(request, stored, replayed);
+  }
+
+  async find({ streamId, key }: CommandRequest): Promise<Earlier | undefined> {
+    await this.ready();
+    const { database, source } = this.capture;
+    const stored = await findCommand(database.query, { source: source.name, streamId, key });
+    return stored && this.asEarlier(stored);
+  }
+
+  async findParts(_: CommandRequest, partOf: string): Promise<Earlier[]> {
+    await this.ready();
+    const { database, source } = this.capture;
+    return (await findParts(database.query, source.name, partOf)).map((stored) => this.asEarlier(stored));
+  }
+
+  private asEarlier(stored: StoredCommand): Earlier {
+    const replay = (request: CommandRequest): Sent => resultOf(request, stored, true);
+    return { ...stored, aggregate: aggregateOf(this.capture.source), part: stored.part ?? undefined, replay };
   }
 
   private async commit(
@@ -74,7 +101,7 @@ export class SqlCommands {
   }
 
   private async run(query: Query, command: SqlCommand, request: CommandRequest): Promise<StoredCommand> {
-    const { streamId, key, fingerprint, options } = request;
+    const { streamId, key, fingerprint, part = null, options } = request;
     const id = { source: command.source.name, streamId, key };
     const version = await extendStream(query, id);
     const earlier = await findCommand(query, id);
@@ -82,7 +109,7 @@ export class SqlCommands {
 
     const sql: Sql = (text, ...values) =>
       query(
-        text.reduce((statement, part, index) => `${statement}$${index}${part}`),
+        text.reduce((statement, piece, index) => `${statement}$${index}${piece}`),
         values,
       );
     const context = { id: streamId, now: this.clock.now(), actor: options.actor };
@@ -93,8 +120,8 @@ export class SqlCommands {
       const message = `Expected version ${expectedVersion}, but it is ${version - 1}.`;
       throw new TidemarkError('VERSION_CONFLICT', message, { field: 'expectedVersion' });
     }
-    const stored = { fingerprint, version, result: result === undefined ? null : JSON.stringify(result) };
-    await storeCommand(query, id, stored, this.capture.name);
+    const stored = { streamId, key, fingerprint, part, version, result: JSON.stringify(result) ?? null };
+    await storeCommand(query, id.source, stored, this.capture.name);
     return stored;
   }
 }

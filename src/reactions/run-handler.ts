@@ -10,7 +10,9 @@ import type { Effects, Reaction } from '../model/reaction.js';
 import type { Setting } from '../model/setting.js';
 import { encodeValue } from '../model/topic.js';
 import { continueTrace, within } from '../model/tracing.js';
+import { Given } from '../mutations/given.js';
 import { digest, type SendOptions } from '../mutations/request.js';
+import { Series } from '../mutations/series.js';
 
 /** What a reaction's effects come down to. The reactor gives the real ones, and the test kit its own. */
 export interface Ports {
@@ -27,6 +29,7 @@ export interface Deferred {
   readonly records: { topic: string; key: string | null; value: string }[];
 }
 
+/** A handler that ran twice may have set a timer twice, with other input under one id. Whichever fired first stands. */
 export function sendOptions(
   reaction: string,
   ids: Pick<StoredTimer, 'commandId' | 'correlationId' | 'causationId'>,
@@ -40,6 +43,7 @@ export function sendOptions(
     correlationId,
     causationId,
     storeOutcome: true,
+    idSuffices: true,
   };
 }
 
@@ -49,6 +53,10 @@ export function inputOf({ input }: Pick<StoredTimer, 'input'>): unknown {
 
 export function isRefusal(error: unknown): error is TidemarkError {
   return error instanceof TidemarkError && !error.extensions.retryable && error.code !== 'COMMAND_ID_REUSED';
+}
+
+function describe(effect: string, { aggregate, name, streamId = '' }: Command): string {
+  return [effect, aggregate.name, name, streamId].join('\n');
 }
 
 /** Runs a reaction's handler for one event, and returns once all that it began has ended. */
@@ -63,19 +71,26 @@ async function run(reaction: Reaction, event: Event, ports: Ports, traceparent: 
   const handler = reaction.handlers.get(event.type);
   if (!handler) return deferred;
 
+  const idOf = (what: string, nth: number): string => digest(reaction.name, event.id, what, String(nth));
   // Counted by what it is and not by when it comes, so that effects which run side by side keep their ids.
   const counts = new Map<string, number>();
-  const idFor = (...what: string[]): string => {
-    const key = what.join('\n');
-    const count = counts.get(key) ?? 0;
-    counts.set(key, count + 1);
-    return digest(reaction.name, event.id, key, String(count));
+  const idFor = (what: string): string => {
+    const count = counts.get(what) ?? 0;
+    counts.set(what, count + 1);
+    return idOf(what, count);
   };
-  const idsFor = (kind: string, { aggregate, name, streamId = '' }: Command): Parameters<typeof sendOptions>[1] => ({
-    commandId: idFor(kind, aggregate.name, name, streamId),
-    correlationId: event.correlationId,
-    causationId: event.id,
-  });
+  const cause = { correlationId: event.correlationId, causationId: event.id };
+  let series: Series | undefined;
+  const optionsFor = (command: Command): SendOptions => {
+    const kindOf = (sent: Command): string => describe('send', sent);
+    series ??= new Series({
+      given: new Given([event.streamId, event.data]),
+      kindOf,
+      idOf: (sent, nth) => ({ commandId: idOf(kindOf(sent), nth) }),
+    });
+    const first = sendOptions(reaction.name, { commandId: idOf(kindOf(command), 0), ...cause });
+    return { ...first, idSuffices: false, series, traceparent };
+  };
 
   // An effect that failed for a passing reason must run again, even if the handler caught the error or did not await it.
   const begun: Promise<void>[] = [];
@@ -88,7 +103,7 @@ async function run(reaction: Reaction, event: Event, ports: Ports, traceparent: 
     return effect;
   };
   const send = async (command: Command): Promise<readonly Event[]> =>
-    (await ports.send(command, { traceparent, ...sendOptions(reaction.name, idsFor('send', command)) })).events;
+    (await ports.send(command, optionsFor(command))).events;
 
   const effects: Effects = {
     send: (command) => track(send(command)) as never,
@@ -99,7 +114,7 @@ async function run(reaction: Reaction, event: Event, ports: Ports, traceparent: 
           (error: unknown) => (isRefusal(error) ? error : Promise.reject(error as Error)),
         ),
       ),
-    call: (provider, call, { key = idFor('call', provider.name) } = {}) =>
+    call: (provider, call, { key = idFor(`call\n${provider.name}`) } = {}) =>
       track(ports.call(provider, key, call)) as never,
     setting: (setting) => ports.setting(setting) as never,
 
@@ -112,7 +127,14 @@ async function run(reaction: Reaction, event: Event, ports: Ports, traceparent: 
       const input = JSON.stringify(command.input) ?? '';
       // Checked as it will come back, so that input which JSON does not keep fails now and not when the timer fires.
       parseInput({ ...command, input: inputOf({ input }) });
-      const timer = { aggregate: aggregate.name, name, streamId, input, ...idsFor('timer', command) };
+      const timer = {
+        aggregate: aggregate.name,
+        name,
+        streamId,
+        input,
+        commandId: idFor(describe('timer', command)),
+        ...cause,
+      };
       deferred.timers.set(key, { dueAt, timer });
     },
     cancelTimer: (key) => void deferred.timers.set(key, null),

@@ -26,19 +26,3 @@ export function stream<Schemas extends EventSchemas>(
     return { ...metadata, correlationId: id, causationId: id, type, dataversion, data: JSON.parse(data) as unknown };
   });
 }
-
-function refuse(): never {
-  throw new TypeError('Cannot change a frozen Map or Set.');
-}
-
-/** Makes any change to a value throw, which shows up a function that is not pure. */
-export function frozen<Value>(value: Value): Value {
-  if (typeof value === 'object' && value !== null && !Object.isFrozen(value) && !ArrayBuffer.isView(value)) {
-    if (value instanceof Map || value instanceof Set) {
-      for (const method of ['set', 'add', 'delete', 'clear']) Object.defineProperty(value, method, { value: refuse });
-      for (const item of value.values()) frozen(item);
-    }
-    Object.values(Object.freeze(value)).forEach(frozen);
-  }
-  return value;
-}

@@ -15,8 +15,10 @@ import { readEvent } from '../model/read-event.js';
 import type { Topic } from '../model/topic.js';
 import type { Head } from '../mutations/heads.js';
 import { plan } from '../mutations/plan.js';
-import { answer, type Sent } from '../mutations/receipt.js';
-import { prepare, type SendOptions } from '../mutations/request.js';
+import { answer, asEarlier, type Sent } from '../mutations/receipt.js';
+import type { CommandRequest } from '../mutations/request.js';
+import { Sender } from '../mutations/sender.js';
+import type { Earlier } from '../mutations/store.js';
 import { eventsOfCommit, parseLogged } from '../outbox/log-document.js';
 import type { StoredCommit } from '../outbox/log.js';
 import { runHandler, type Deferred, type Ports } from '../reactions/run-handler.js';
@@ -67,6 +69,12 @@ export class Simulation {
   private readonly streams = new Map<string, Stream>();
   private readonly records: Deferred['records'] = [];
   private readonly paused = new Set<string>();
+  private readonly sender = new Sender({
+    carryOut: (request) => new Promise((resolve) => resolve(this.store(request))),
+    find: (request) => Promise.resolve(this.find(request)),
+    // Only resolvers' commands are looked for across streams.
+    findParts: () => Promise.resolve([]),
+  });
   private readonly followers: Follower[];
   private readonly aggregates: Aggregate[];
 
@@ -76,7 +84,7 @@ export class Simulation {
     private readonly standIns: StandIns,
   ) {
     const settings = readModuleSettings(modules, { ...env, ...standIns.settings });
-    const send: Ports['send'] = (command, options) => new Promise((resolve) => resolve(this.store(command, options)));
+    const send: Ports['send'] = (command, options) => this.sender.send(command, options);
     this.aggregates = modules.flatMap(({ aggregates }) => aggregates);
     this.followers = modules.flatMap((module) => {
       const ports = simulatedPorts(module, settings, send, standIns);
@@ -96,7 +104,7 @@ export class Simulation {
     command: Command<Schemas>,
     { actor = { sub: 'tester', roles: ['admin'] } }: { actor?: Actor } = {},
   ): Promise<Sent<EventOf<Events<Schemas>>>> {
-    const sent = this.store(command, { actor, commandId: randomUUID() });
+    const sent = await this.sender.send(command, { actor, commandId: randomUUID() });
     await this.advance(0);
     return sent as never;
   }
@@ -162,8 +170,14 @@ export class Simulation {
     return this.followers.filter(({ module }) => !this.paused.has(module));
   }
 
-  private store(command: Command, options: SendOptions): Sent {
-    const request = prepare(command, options);
+  private find({ command, streamId, key }: CommandRequest): Earlier | undefined {
+    const name = streamName(command.aggregate.name, streamId);
+    const stored = this.streams.get(name)?.commits.get(key);
+    return stored && asEarlier(name, stored);
+  }
+
+  private store(request: CommandRequest): Sent {
+    const { command } = request;
     const name = streamName(command.aggregate.name, request.streamId);
     const stream: Stream = this.streams.get(name) ?? {
       aggregate: command.aggregate.name,

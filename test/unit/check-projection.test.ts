@@ -64,7 +64,7 @@ test('a row that is not plain JSON fails', async () => {
   ).rejects.toThrow('it holds an instance of Date at value');
 });
 
-test('a command that changes its state fails, also when the state is a Map', () => {
+test('a command that changes its state leaves it as it was, also when the state is a Map', () => {
   const meddle = command(z.object({}), (state) => (state.set('key', 1), []));
   const meddler = defineAggregate({
     name: 'meddler',
@@ -73,7 +73,5 @@ test('a command that changes its state fails, also when the state is a Map', () 
     evolve: {},
     commands: { meddle },
   });
-  expect(() => given(meddler).when(meddler.commands.meddle('id', {})).thenEvents([])).toThrow(
-    'Cannot change a frozen Map',
-  );
+  expect(given(meddler).when(meddler.commands.meddle('id', {})).thenEvents([]).size).toBe(0);
 });

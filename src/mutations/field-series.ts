@@ -1,0 +1,66 @@
+import { hash } from 'node:crypto';
+import { responsePathAsArray, type GraphQLResolveInfo } from 'graphql';
+import type { Actor } from '../model/actor.js';
+import { badInput } from '../model/errors.js';
+import { isId, MAX_ID_LENGTH, streamName } from '../model/names.js';
+import { enclosingCalls } from './enclosing-calls.js';
+import { Given } from './given.js';
+import { checkCommandId, digest, scopeOf } from './request.js';
+import { Series } from './series.js';
+
+export interface Caller {
+  readonly actor: Actor;
+  readonly idempotencyKey: string | undefined;
+  /** The commands of the first release that this operation's fields have replayed. */
+  readonly replayedFormer: Set<string>;
+}
+
+export interface CommandArguments {
+  readonly commandId?: string | null;
+  readonly expectedVersion?: number | null;
+  readonly input?: object;
+}
+
+/** The `commandId` argument wins. Without it the id follows from `Idempotency-Key` and the field's place in the response. */
+export function commandIdOf(caller: Caller, args: CommandArguments, { path }: GraphQLResolveInfo): string | undefined {
+  const { actor, idempotencyKey } = caller;
+  if (args.commandId != null || idempotencyKey === undefined) return args.commandId ?? undefined;
+  checkCommandId('Idempotency-Key', idempotencyKey, actor);
+  const commandId = `${idempotencyKey}/${responsePathAsArray(path).join('.')}`;
+  if (!isId(commandId)) {
+    throw badInput(
+      'Idempotency-Key',
+      `expected at most ${MAX_ID_LENGTH} characters, with the field's name and a slash`,
+    );
+  }
+  return commandId;
+}
+
+/** It has the form of a random UUID, which is what columns and providers most often ask for. */
+export function stableId(actor: Actor, commandId: string, { fieldName }: GraphQLResolveInfo): string {
+  return hash('sha256', JSON.stringify(['send.id', scopeOf(actor), commandId, fieldName]), 'hex').replace(
+    /^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/,
+    '$1-$2-4$3-8$4-$5',
+  );
+}
+
+/** The series of a field that has a command id. A repeat is the same field with the same arguments. */
+export function fieldSeries(
+  caller: Caller,
+  commandId: string,
+  args: CommandArguments,
+  info: GraphQLResolveInfo,
+): Series {
+  const { actor, idempotencyKey } = caller;
+  const own = { ...args, commandId: undefined, expectedVersion: undefined };
+  const given = new Given([enclosingCalls(info), own, actor.sub]);
+  const isNested = args.commandId == null && info.path.prev !== undefined;
+  return new Series({
+    given,
+    request: digest(scopeOf(actor), commandId, info.fieldName, given.text),
+    kindOf: ({ aggregate, streamId = '' }) => streamName(aggregate.name, streamId),
+    idOf: (_, nth) => ({ commandId, nth }),
+    isLoose: (streamId) => !given.has(streamId) && !streamId.includes(stableId(actor, commandId, info)),
+    former: isNested ? { commandId: `${idempotencyKey}/${info.path.key}`, replayed: caller.replayedFormer } : undefined,
+  });
+}

@@ -1,0 +1,66 @@
+import type { Command } from '../model/aggregate.js';
+import { pause } from '../model/retry.js';
+import type { Given } from './given.js';
+import { Lane } from './lane.js';
+import type { Sent } from './receipt.js';
+import { withOptions, type CommandRequest, type SendOptions } from './request.js';
+import type { Sender } from './sender.js';
+
+/** How long a repeat's sends that match nothing exactly wait for those that do. */
+const SIBLING_WAIT_MS = 500;
+
+export interface SeriesOptions {
+  readonly given: Given;
+  /** A hash of the caller, their id and what they sent. Omit it where nothing else can use the same ids. */
+  readonly request?: string;
+  /** Commands with the same answer are counted together. */
+  readonly kindOf: (command: Command) => string;
+  /** The id of the command that is stored after `nth` others of its kind. */
+  readonly idOf: (command: Command, nth: number) => Pick<SendOptions, 'commandId' | 'nth'>;
+  /** True for a stream id that a repeat might not come up with again. */
+  readonly isLoose?: (streamId: string) => boolean;
+  /** The id that the first release gave these commands, if another, and which of them other fields have replayed. */
+  readonly former?: { readonly commandId: string; readonly replayed: Set<string> };
+}
+
+/**
+ * The commands that one run of a resolver or a handler sends. If it runs again, each must find its own first copy. They
+ * are counted by what they are and not by when they come, so those that run side by side keep their ids.
+ */
+export class Series {
+  private readonly lanes = new Map<string, Lane>();
+  private siblingWait: Promise<unknown> | undefined;
+
+  constructor(readonly options: SeriesOptions) {}
+
+  async send(request: CommandRequest, sender: Sender): Promise<Sent> {
+    const { kindOf, isLoose, given, former } = this.options;
+    const { command, streamId } = request;
+    const likeness = given.likenessOf(request);
+    const replayed = former && (await this.replayFormer(request, sender, former));
+    if (replayed) return replayed;
+
+    const scope = command.definition.creates ? 'new' : isLoose?.(streamId) ? 'loose' : undefined;
+    const kind = scope === 'loose' ? command.aggregate.name : kindOf(command);
+    if (!this.lanes.has(kind)) this.lanes.set(kind, new Lane(this, sender, scope));
+    return this.lanes.get(kind)!.send({ request, likeness });
+  }
+
+  /** One wait for the whole run, however many of its sends need it. */
+  waitForSiblings(): Promise<unknown> {
+    return (this.siblingWait ??= pause(SIBLING_WAIT_MS));
+  }
+
+  private async replayFormer(
+    request: CommandRequest,
+    { store }: Sender,
+    { commandId, replayed }: NonNullable<SeriesOptions['former']>,
+  ): Promise<Sent | undefined> {
+    const former = withOptions(request, { commandId });
+    const earlier = await store.find(former);
+    const name = JSON.stringify([former.command.aggregate.name, former.streamId, former.key]);
+    if (!earlier || earlier.part || earlier.fingerprint !== request.fingerprint || replayed.has(name)) return undefined;
+    replayed.add(name);
+    return earlier.replay(former);
+  }
+}

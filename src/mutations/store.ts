@@ -1,0 +1,41 @@
+import { TidemarkError } from '../model/errors.js';
+import type { Sent } from './receipt.js';
+import type { CommandRequest, Part } from './request.js';
+
+/** What is stored under a command id. */
+export interface Earlier {
+  readonly aggregate: string;
+  readonly streamId: string;
+  readonly key: string;
+  readonly fingerprint: string;
+  /** Missing if the command was sent on its own, or by the first release. */
+  readonly part?: Part;
+  /** The first result, as the answer to this request. It throws a stored refusal. */
+  replay(request: CommandRequest): Sent;
+}
+
+/** Where commands take effect: a log, a PostgreSQL database or a simulation. */
+export interface CommandStore {
+  /** Stores the command or replays it. Throws `IdTaken` if its key holds anything else. */
+  carryOut(request: CommandRequest): Promise<Sent>;
+  find(request: CommandRequest): Promise<Earlier | undefined>;
+  /** The commands, on any stream, whose `part.request` is this. */
+  findParts(request: CommandRequest, partOf: string): Promise<Earlier[]>;
+}
+
+export class IdTaken extends TidemarkError {
+  constructor({ commandId }: CommandRequest) {
+    const message = `The command id ${commandId} was already used with other input.`;
+    super('COMMAND_ID_REUSED', message, { field: 'commandId' });
+  }
+}
+
+/** Throws unless the request repeats what is stored under its key. */
+export function checkRepeat(
+  request: CommandRequest,
+  { fingerprint, part }: Pick<Earlier, 'fingerprint' | 'part'>,
+): void {
+  if (request.options.idSuffices) return;
+  const isOtherRequest = part && request.part && part.request !== request.part.request;
+  if (isOtherRequest || fingerprint !== request.fingerprint) throw new IdTaken(request);
+}
