@@ -31,6 +31,8 @@ function withoutOne(names: readonly string[], name: string): string[] {
 export class Lane {
   private readonly own: Turns = { queue: new Queue() };
   private readonly found: Found[] = [];
+  /** The sends that have no outcome yet, oldest first. */
+  private readonly open = new Set<Attempt>();
   private readonly taken = new Set<string>();
   /** By stream, the lowest number that may be free. */
   private readonly next = new Map<string, number>();
@@ -38,7 +40,7 @@ export class Lane {
   private owed: readonly string[] = [];
   private readonly refused: string[] = [];
   /** A command that may or may not be stored. Until it is sent again, no other can know its own number. */
-  private unsure: { readonly attempt: Attempt; readonly error: TidemarkError } | undefined;
+  private unsure: { readonly fingerprint: string; readonly error: TidemarkError } | undefined;
 
   constructor(
     private readonly series: Series,
@@ -47,13 +49,14 @@ export class Lane {
   ) {}
 
   async send(attempt: Attempt): Promise<Sent> {
-    let sent = await this.inTurn(attempt, EXACT);
-    if (sent) return sent;
-    // What is stored may belong to a send that runs beside this one and has yet to come.
-    await this.series.waitForSiblings();
-    sent = (await this.inTurn(attempt, ALIKE)) ?? (await this.inTurn(attempt, SAME_REQUEST));
-    if (!sent) throw new IdTaken(attempt.request);
-    return sent;
+    this.open.add(attempt);
+    for (const furthest of [EXACT, ALIKE, SAME_REQUEST]) {
+      const sent = await this.inTurn(attempt, furthest);
+      if (sent) return sent;
+      // What is stored may belong to a send that runs beside this one and has yet to come.
+      if (furthest === EXACT) await this.series.waitForSiblings();
+    }
+    throw new IdTaken(attempt.request);
   }
 
   private get partOf(): string | undefined {
@@ -62,27 +65,33 @@ export class Lane {
 
   private inTurn(attempt: Attempt, furthest: number): Promise<Sent | undefined> {
     const { request } = attempt;
-    const { name } = request.command.aggregate;
     // No index stops two copies of a request from making up two streams, so they take turns and look first.
-    const turns = this.scope === 'loose' ? this.sender.turnsOf(`${name}/${this.partOf}`) : this.own;
+    const isLoose = this.scope === 'loose';
+    const turns = isLoose ? this.sender.turnsOf(`${request.command.aggregate.name}/${this.partOf}`) : this.own;
     return turns.queue.run(async () => {
-      if (this.unsure && this.unsure.attempt.request.fingerprint !== request.fingerprint) throw this.unsure.error;
-      if (this.scope === 'loose' && turns.last !== this) {
-        const parts = await this.sender.store.findParts(request, this.partOf!);
-        this.learn(parts.filter(({ aggregate, part }) => aggregate === name && part!.scope === 'loose'));
+      let isPutOff = false;
+      try {
+        if (this.unsure && this.unsure.fingerprint !== request.fingerprint) throw this.unsure.error;
+        if (isLoose && turns.last !== this) await this.readAcrossStreams(request);
         turns.last = this;
+        const sent = await this.settle(attempt, furthest);
+        isPutOff = !sent && furthest !== SAME_REQUEST;
+        return sent;
+      } finally {
+        if (!isPutOff) this.open.delete(attempt);
       }
-      return this.settle(attempt, furthest);
     });
   }
 
-  /** Undefined if stored commands are left, and none is as close as `furthest`. */
+  /** Undefined if stored commands are left, and none is as close as `furthest`; or if an older send must go first. */
   private async settle(attempt: Attempt, furthest: number): Promise<Sent | undefined> {
     for (const { name } = attempt.request.command; ;) {
       const isOwed = this.owed.includes(name);
       const match = this.closest(attempt, isOwed ? EXACT : furthest);
       if (match) return this.replay(attempt, match);
       if (!isOwed && this.found.some(({ answered }) => !answered)) return undefined;
+      const [oldest] = this.open;
+      if (furthest !== SAME_REQUEST && oldest !== attempt) return undefined;
       try {
         return await this.carryOut(attempt);
       } catch (error) {
@@ -134,7 +143,7 @@ export class Lane {
       return sent;
     } catch (error) {
       const refusal = error instanceof TidemarkError ? error : undefined;
-      if (refusal?.extensions.retryable) this.unsure = { attempt, error: refusal };
+      if (refusal?.extensions.retryable) this.unsure = { fingerprint: request.fingerprint, error: refusal };
       if (refusal?.extensions.retryable || refusal instanceof IdTaken || refusal?.code === 'VERSION_CONFLICT')
         throw error;
       this.owed = owed;
@@ -161,6 +170,12 @@ export class Lane {
       if (earlier.part && earlier.part.request !== this.partOf) return false;
       this.learn([earlier]);
     }
+  }
+
+  private async readAcrossStreams(request: CommandRequest): Promise<void> {
+    const parts = await this.sender.store.findParts(request, this.partOf!);
+    const { name } = request.command.aggregate;
+    this.learn(parts.filter(({ aggregate, part }) => aggregate === name && part!.scope === 'loose'));
   }
 
   private learn(stored: Earlier[]): void {

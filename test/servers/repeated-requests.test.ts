@@ -145,6 +145,12 @@ describe('a repeat whose sends come in another order', () => {
     expect(await underKey()).toHaveLength(3);
   });
 
+  test('keeps the order of those that it completes', async () => {
+    await request(thenFail(sideBySide(fill(id, { jars: 1 }))));
+    await request(sideBySide(fill(id, { jars: 9 }), fill(id, { jars: 1 }), take(id, { jars: 10 })));
+    expect(await jarsIn()).toEqual([1, 9, -10]);
+  });
+
   test('tells its commands apart by what the caller sent, when each has made-up input', async () => {
     const noted = (...amounts: number[]) =>
       sideBySide(...amounts.map((jars) => fill(id, { jars, note: randomUUID() })));
