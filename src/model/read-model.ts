@@ -1,4 +1,5 @@
-import { SetupError } from './errors.js';
+import { z } from 'zod';
+import { firstIssue, SetupError } from './errors.js';
 import { checkName } from './names.js';
 
 export type Scalar = string | number | boolean | null;
@@ -51,10 +52,37 @@ export type RowOf<Model> = Model extends ReadModel<infer Data, unknown> ? Row<Da
 
 const MAX_FILTERS = 3;
 
-export function checkReadModel({ name, version, lists }: AnyReadModel): void {
+/** What a list takes beside its filters. */
+export const PAGE_ARGUMENTS: readonly string[] = ['first', 'after'];
+
+/** MongoDB would read a dot as a path, which subscriptions and cursors do not follow. */
+const field = z.string().regex(/^[^$.][^.]*$/, 'expected the name of a field of the row, with no dot');
+const filter = field.refine((name) => !PAGE_ARGUMENTS.includes(name), 'first and after are the arguments of the page');
+
+/** Strict, since a misspelt key would otherwise leave a list unfiltered or unsorted. */
+const declaration = z.object({
+  lists: z.record(
+    z.string(),
+    z.strictObject({
+      filters: z
+        .array(filter)
+        .refine((names) => new Set(names).size === names.length, 'expected each filter once')
+        .optional(),
+      sort: z.record(field, z.enum(['asc', 'desc'])).optional(),
+    }),
+  ),
+  access: z.strictObject({ owner: z.string().optional(), roles: z.array(z.string()).optional() }).optional(),
+});
+
+export function checkReadModel({ name, version, lists, access }: AnyReadModel): void {
   checkName('projection', name);
   if (!Number.isInteger(version) || version < 1) {
     throw new SetupError(`Expected the version of the projection ${name} to be 1 or more; got ${version}.`);
+  }
+  const { error } = declaration.safeParse({ lists, access });
+  if (error) {
+    const { field, problem } = firstIssue(error);
+    throw new SetupError(`The projection ${name} has a mistake at ${field}. ${problem}`);
   }
   for (const [list, { filters = [] }] of Object.entries(lists)) {
     if (filters.length > MAX_FILTERS) {
