@@ -1,39 +1,65 @@
 import {
-  execute,
+  getVariableValues,
   GraphQLError,
+  locatedError,
+  OperationTypeNode,
   type DocumentNode,
   type ExecutionResult,
   type GraphQLSchema,
   type OperationDefinitionNode,
 } from 'graphql';
-import { compileQuery, isCompiledQuery, type CompiledQuery } from 'graphql-jit';
+import { isPromise } from 'graphql/jsutils/isPromise.js';
+import { OverBudget, type ResponseBudget } from '../model/response-budget.js';
+import { Completion } from './completion.js';
 import { costCheck } from './limits.js';
+import { planner, type Plan, type Variables } from './plan.js';
+import { runMutations } from './run-mutations.js';
+import { Run } from './run.js';
 
-/** Compiling costs about as much as a few runs, so an operation that is sent once or twice is only interpreted. */
-const COMPILE_AFTER_RUNS = 2;
+/** As in graphql-js. */
+const MAX_VARIABLE_ERRORS = 50;
 
 export interface Operation {
   readonly document: DocumentNode;
   readonly operation: OperationDefinitionNode;
-  readonly variables: Record<string, unknown>;
-}
-
-/** graphql-jit's errors pass for a GraphQLError but may lack `extensions`, and Apollo Server discards those that do. */
-function withRealErrors(result: ExecutionResult): ExecutionResult {
-  if (!result.errors) return result;
-  const errors = result.errors.map(({ message, locations, path, originalError = new Error(message) }) =>
-    Object.assign(new GraphQLError(message, { path, originalError }), { locations }),
-  );
-  return { ...result, errors };
+  readonly variables: Variables;
 }
 
 interface Known {
-  runs: number;
-  compiled?: CompiledQuery;
-  readonly checkCost: (variables: Operation['variables']) => void;
+  readonly planFor: (variables: Variables) => Plan;
+  readonly checkCost: (variables: Variables) => void;
 }
 
-/** Executes validated operations. What it has compiled lives as long as Apollo Server's cache keeps the document. */
+function dataOf(run: Run): unknown {
+  const { schema, operation } = run.plan;
+  const type = schema.getRootType(operation.operation);
+  if (!type) {
+    throw new GraphQLError(`Schema is not configured to execute ${operation.operation} operation.`, {
+      nodes: operation,
+    });
+  }
+  const selection = run.plan.root(type);
+  return operation.operation === OperationTypeNode.MUTATION
+    ? runMutations(run, selection)
+    : new Completion(run).object(selection, run.rootValue, undefined);
+}
+
+function succeed({ errors, omitted }: Run, data: unknown): ExecutionResult {
+  const result: ExecutionResult = errors.length > 0 ? { errors, data: data as never } : { data: data as never };
+  if (omitted.length === 0) return result;
+  return { ...result, extensions: { omitted: omitted.map(({ path, message }) => ({ path, message })) } };
+}
+
+function fail(run: Run, thrown: unknown): ExecutionResult {
+  run.makeNull(undefined);
+  const error = thrown instanceof GraphQLError ? thrown : locatedError(thrown, undefined);
+  return { errors: thrown instanceof OverBudget ? [error] : [...run.errors, error], data: null };
+}
+
+/**
+ * Executes validated operations, and gives what graphql-js would. The first run and every later one take the same steps;
+ * later ones only find their plan already made. A plan lives as long as Apollo Server's cache keeps the document.
+ */
 export class Executor {
   private readonly known = new WeakMap<OperationDefinitionNode, Known>();
 
@@ -44,26 +70,39 @@ export class Executor {
     this.entryFor(operation).checkCost(operation.variables);
   }
 
-  execute(given: Operation, contextValue: object, rootValue?: unknown): ExecutionResult | Promise<ExecutionResult> {
-    const { schema } = this;
-    const { document, operation, variables } = given;
-    const operationName = operation.name?.value;
-    const entry = this.entryFor(given);
-    if (entry.runs++ === COMPILE_AFTER_RUNS) {
-      const compiled = compileQuery(schema, document, operationName);
-      if (isCompiledQuery(compiled)) entry.compiled = compiled;
+  execute(
+    given: Operation,
+    context: object,
+    budget: ResponseBudget,
+    rootValue?: unknown,
+  ): ExecutionResult | Promise<ExecutionResult> {
+    const { errors, coerced } = getVariableValues(
+      this.schema,
+      given.operation.variableDefinitions ?? [],
+      given.variables,
+      { maxErrors: MAX_VARIABLE_ERRORS },
+    );
+    if (errors) return { errors };
+    const run = new Run(this.entryFor(given).planFor(coerced), coerced, context, rootValue, budget);
+    try {
+      const data = dataOf(run);
+      if (!isPromise(data)) return succeed(run, data);
+      return data.then(
+        (settled) => succeed(run, settled),
+        (error: unknown) => fail(run, error),
+      );
+    } catch (error) {
+      return fail(run, error);
     }
-    if (!entry.compiled) {
-      return execute({ schema, document, operationName, rootValue, contextValue, variableValues: variables });
-    }
-    const result = entry.compiled.query(rootValue, contextValue, variables);
-    return 'then' in result ? result.then(withRealErrors) : withRealErrors(result);
   }
 
   private entryFor({ document, operation }: Operation): Known {
     let entry = this.known.get(operation);
-    if (!entry)
-      this.known.set(operation, (entry = { runs: 0, checkCost: costCheck(this.schema, document, operation) }));
+    if (!entry) {
+      const { schema } = this;
+      entry = { planFor: planner(schema, document, operation), checkCost: costCheck(schema, document, operation) };
+      this.known.set(operation, entry);
+    }
     return entry;
   }
 }

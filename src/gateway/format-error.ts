@@ -3,6 +3,7 @@ import { GraphQLError, type GraphQLFormattedError } from 'graphql';
 import type { Logger } from 'pino';
 import { messageOf, TidemarkError } from '../model/errors.js';
 import { literalError } from './input-errors.js';
+import { jsonBytes } from './json-bytes.js';
 import { MAX_DEPTH, MAX_QUERY_TOKENS } from './limits.js';
 
 export interface ErrorPolicy {
@@ -26,13 +27,34 @@ function parserLimit({ message }: GraphQLError): TidemarkError | undefined {
 
 /** What a caller sees of an error, on any transport. Whatever was not meant for callers is logged and masked. */
 export function formatError(policy: ErrorPolicy, error: unknown): GraphQLFormattedError {
-  const formatted = describe(policy, error);
+  let formatted: GraphQLFormattedError;
+  try {
+    formatted = describe(policy, error);
+    JSON.stringify(formatted.extensions);
+  } catch (cause) {
+    // Anything can be thrown, such as an error whose getters throw in turn, or whose details are not JSON.
+    const { locations, path } = error instanceof GraphQLError ? error : ({} as Partial<GraphQLError>);
+    formatted = { ...describe(policy, new Error('An error could not be described.', { cause })), locations, path };
+  }
   policy.onError?.(String(formatted.extensions?.code));
   return formatted;
 }
 
+/** What masking and the usual extensions may add to an error. */
+const ADDED_BYTES = 128;
+
+/** At most how many bytes an error takes in a response. */
+export function errorBytes({ message, locations, path, extensions }: GraphQLError): number {
+  const located = ADDED_BYTES + jsonBytes({ message, locations, path });
+  try {
+    return located + jsonBytes(extensions);
+  } catch {
+    return located;
+  }
+}
+
 function describe({ explain, expose, logger }: ErrorPolicy, error: unknown): GraphQLFormattedError {
-  const { originalError, locations, path, extensions = {} } = error as Partial<GraphQLError>;
+  const { originalError, locations, path, extensions = {} } = (error ?? {}) as Partial<GraphQLError>;
   const cause = originalError ?? error;
   const isInvalid = extensions.code === ApolloServerErrorCode.GRAPHQL_VALIDATION_FAILED;
   const isUnparsed = extensions.code === ApolloServerErrorCode.GRAPHQL_PARSE_FAILED;

@@ -17,6 +17,8 @@ import { fieldPath, TidemarkError } from '../model/errors.js';
 export const MAX_QUERY_TOKENS = 15_000;
 export const MAX_DEPTH = 20;
 export const MAX_ALIASES = 1000;
+/** A name is sent once for each object that has it. */
+export const MAX_NAME_LENGTH = 1000;
 /** Fields, counted with their fragments spread out. */
 export const MAX_FIELDS = 5000;
 /** The same over all operations and fragments, since each of thousands could spread one large fragment. */
@@ -29,11 +31,14 @@ export const MAX_LIST_LENGTH = 10_000;
 
 type Variables = Record<string, unknown>;
 
+/** The keys of one object of the response, with how often each is selected. */
+type Keys = Map<string, { repeats: number; readonly inner: Keys }>;
+
 function check(what: string, size: number, limit: number, field?: string): void {
   if (size > limit) throw new TidemarkError('TOO_LARGE', `The limit is ${limit} ${what}.`, field ? { field } : {});
 }
 
-function fragmentsOf({ definitions }: DocumentNode): Map<string, FragmentDefinitionNode> {
+export function fragmentsOf({ definitions }: DocumentNode): Map<string, FragmentDefinitionNode> {
   return new Map(
     definitions.flatMap((node) => (node.kind === Kind.FRAGMENT_DEFINITION ? [[node.name.value, node]] : [])),
   );
@@ -46,28 +51,29 @@ export function checkShape(document: DocumentNode): void {
 
   function checkRoot(root: SelectionSetNode): void {
     let [fields, aliases] = [0, 0];
-    const repeats = new Map<string, number>();
-    const walk = ({ selections }: SelectionSetNode, path: string, depth: number, spread: readonly string[]): void => {
+    const walk = ({ selections }: SelectionSetNode, keys: Keys, depth: number, spread: readonly string[]): void => {
       check('levels of nesting', depth, MAX_DEPTH);
       for (const node of selections) {
         check('fields an operation', ++fields, MAX_FIELDS);
         check('fields a document', ++documentFields, MAX_DOCUMENT_FIELDS);
         if (node.kind === Kind.FIELD) {
-          const inner = `${path}.${(node.alias ?? node.name).value}`;
-          repeats.set(inner, (repeats.get(inner) ?? 0) + 1);
-          check('repeats of one field', repeats.get(inner)!, MAX_REPEATS);
+          const name = (node.alias ?? node.name).value;
+          check('characters a name', name.length, MAX_NAME_LENGTH);
+          const key = keys.get(name) ?? { repeats: 0, inner: new Map() };
+          keys.set(name, key);
+          check('repeats of one field', ++key.repeats, MAX_REPEATS);
           if (node.alias) check('aliases an operation', ++aliases, MAX_ALIASES);
-          if (node.selectionSet) walk(node.selectionSet, inner, depth + 1, spread);
+          if (node.selectionSet) walk(node.selectionSet, key.inner, depth + 1, spread);
         } else if (node.kind === Kind.INLINE_FRAGMENT) {
-          walk(node.selectionSet, path, depth, spread);
+          walk(node.selectionSet, keys, depth, spread);
         } else if (fragments.has(node.name.value) && !spread.includes(node.name.value)) {
           // An unknown fragment, or a cycle, is for validation to report.
           check('fragments within fragments', spread.length + 1, MAX_REPEATS);
-          walk(fragments.get(node.name.value)!.selectionSet, path, depth, [...spread, node.name.value]);
+          walk(fragments.get(node.name.value)!.selectionSet, keys, depth, [...spread, node.name.value]);
         }
       }
     };
-    walk(root, '', 1, []);
+    walk(root, new Map(), 1, []);
   }
 
   for (const node of document.definitions) if ('selectionSet' in node) checkRoot(node.selectionSet);

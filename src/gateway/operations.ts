@@ -1,4 +1,5 @@
 import type { IncomingMessage } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type {
   ApolloServer,
   ApolloServerPlugin,
@@ -16,6 +17,8 @@ import {
   type GraphQLSchema,
 } from 'graphql';
 import { anonymous, type Actor } from '../model/actor.js';
+import { messageOf } from '../model/errors.js';
+import { OverBudget, ResponseBudget, responseMemory } from '../model/response-budget.js';
 import { startTrace } from '../model/tracing.js';
 import type { Admission } from './admission.js';
 import { createApollo } from './apollo.js';
@@ -23,6 +26,8 @@ import { Executor, type Operation } from './executor.js';
 import { formatError, type ErrorPolicy } from './format-error.js';
 import { variableError } from './input-errors.js';
 import { Repeats, type ValidRequest } from './repeats.js';
+import { logStrayRejections } from './stray-rejections.js';
+import { whenSent } from './when-sent.js';
 
 /** What a request gives beside its operation: in headers, or in its `extensions`. */
 export interface RequestOptions {
@@ -39,6 +44,8 @@ export interface RequestOptions {
 
 export interface OperationContext {
   readonly actor: Actor;
+  /** If resolvers can read rows, execution spends from the same budget as they do. */
+  readonly read?: { readonly budget: ResponseBudget };
   /** What to add to the result, once all its resolvers have run. */
   conclude(): { extensions: object; error: Error | undefined };
 }
@@ -68,7 +75,14 @@ type Messages = AsyncIterableIterator<FormattedExecutionResult>;
 type SocketTransport = Transport & { readonly takeMessages?: (messages: Messages) => void };
 
 function located(error: unknown): GraphQLError {
-  return new GraphQLError((error as Error).message, { originalError: error as Error });
+  const originalError = error instanceof Error ? error : new Error(messageOf(error), { cause: error });
+  return new GraphQLError(originalError.message, { originalError });
+}
+
+/** How long to wait, if a result is only that the caller's other responses have taken its share of the memory. */
+function waitForRoom({ errors }: ExecutionResult): number | undefined {
+  const cause = errors?.[0]?.originalError;
+  return cause instanceof OverBudget ? cause.extensions.retryAfterMs : undefined;
 }
 
 function optionsOf(
@@ -90,6 +104,7 @@ function conclude(context: OperationContext, result: ExecutionResult): Execution
   const { extensions, error } = context.conclude();
   const isNew = error && !result.errors?.some(({ originalError }) => originalError === error);
   const errors = isNew ? [...(result.errors ?? []), located(error)] : result.errors;
+  if (result.extensions) Object.assign(extensions, result.extensions);
   return { errors, data: result.data, extensions: extensions as ExecutionResult['extensions'] };
 }
 
@@ -98,6 +113,8 @@ export class Operations {
   private readonly apollo: ApolloServer;
   private readonly repeats: Repeats;
   private readonly executor: Executor;
+  private readonly memory = responseMemory();
+  private stopLoggingStrays: (() => void) | undefined;
 
   constructor(private readonly options: OperationsOptions) {
     this.executor = new Executor(options.schema);
@@ -105,12 +122,15 @@ export class Operations {
     this.apollo = createApollo(options, this.repeats.execute, (result) => JSON.stringify(this.withExtensions(result)));
   }
 
-  start(): Promise<void> {
-    return this.apollo.start();
+  async start(): Promise<void> {
+    await this.apollo.start();
+    this.stopLoggingStrays = logStrayRejections(this.options.errors.logger);
   }
 
   stop(): Promise<void> {
     this.repeats.clear();
+    this.stopLoggingStrays?.();
+    this.stopLoggingStrays = undefined;
     return this.apollo.stop();
   }
 
@@ -199,10 +219,25 @@ export class Operations {
     );
     const result = await (node.operation === OperationTypeNode.SUBSCRIPTION
       ? this.subscribe(operation, context, transport, extra)
-      : this.executor.execute(operation, context));
+      : this.execute(operation, context, transport));
     const invalid =
       result.errors && result.data === undefined && variableError(schema, document, node, operation.variables);
     return conclude(context, invalid ? { errors: [located(invalid)] } : result);
+  }
+
+  private async execute(
+    operation: Operation,
+    context: OperationContext,
+    transport: Transport,
+    rootValue?: unknown,
+  ): Promise<ExecutionResult> {
+    const budget = context.read?.budget ?? new ResponseBudget(this.memory, this.options.admission.callerOf(transport));
+    try {
+      return await this.executor.execute(operation, context, budget, rootValue);
+    } finally {
+      if (budget.isLarge) whenSent(transport.request.socket, () => budget.close());
+      else budget.close();
+    }
   }
 
   private async subscribe(
@@ -219,7 +254,12 @@ export class Operations {
     }
     const { document, variables: variableValues } = operation;
     const operationName = operation.operation.name?.value;
-    const release = admission.subscribe(admission.callerOf(transport));
+    const caller = admission.callerOf(transport);
+    const leave = admission.subscribe(caller);
+    const release = (): void => {
+      leave();
+      contextValue.read?.budget.close();
+    };
     const source = await createSourceEventStream({
       schema,
       document,
@@ -231,20 +271,24 @@ export class Operations {
       release();
       return source;
     }
-    // A context for each message, so that no loader serves a row from an earlier one.
-    const newContext = (): OperationContext => this.createContext(transport.actor, {}, extra);
-    transport.takeMessages(this.messages(operation, newContext, source[Symbol.asyncIterator](), release));
+    const answer = async (change: unknown): Promise<ExecutionResult> => {
+      // A context for each message, so that no loader serves a row from an earlier one.
+      const context = this.createContext(transport.actor, { caller }, extra);
+      return conclude(context, await this.execute(operation, context, transport, change));
+    };
+    transport.takeMessages(this.messages(answer, source[Symbol.asyncIterator](), release));
     return { data: null };
   }
 
   /** Not a generator, whose `return` would wait for the next change of a quiet row. */
   private messages(
-    operation: Operation,
-    newContext: () => OperationContext,
+    answer: (change: unknown) => Promise<ExecutionResult>,
     source: AsyncIterator<unknown>,
     release: () => void,
   ): Messages {
+    let hasEnded = false;
     const end = async (): Promise<IteratorReturnResult<undefined>> => {
+      hasEnded = true;
       release();
       await source.return?.();
       return { done: true, value: undefined };
@@ -255,11 +299,14 @@ export class Operations {
         try {
           const change = await source.next();
           if (change.done) return await end();
-          const context = newContext();
-          const { errors, data, extensions } = conclude(
-            context,
-            await this.executor.execute(operation, context, change.value),
-          );
+          let result = await answer(change.value);
+          // A message that was dropped could be the row's last, so it waits for memory instead.
+          for (let wait = waitForRoom(result); wait !== undefined; wait = waitForRoom(result)) {
+            await sleep(wait);
+            if (hasEnded) return await end();
+            result = await answer(change.value);
+          }
+          const { errors, data, extensions } = result;
           return {
             value: { data, extensions, errors: errors?.map((error) => formatError(this.options.errors, error)) },
           };

@@ -58,7 +58,7 @@ export class Repeats {
   readonly execute = async (request: ValidRequest): Promise<ExecutionResult> => {
     const { passage = {} } = request.context as { passage?: Passage };
     passage.valid = request;
-    return passage.result ?? this.run(request);
+    return (passage.result ??= await this.run(request));
   };
 
   async answer(apollo: ApolloServer, http: HTTPGraphQLRequest, context: object): Promise<HTTPGraphQLResponse> {
@@ -77,7 +77,9 @@ export class Repeats {
       httpGraphQLRequest: http,
       context: () => Promise.resolve({ passage, ...context }),
     });
-    if (key !== undefined && !known && passage.valid?.operation && (response.status ?? 200) === 200) {
+    // An error can set headers, which must not be repeated to later callers.
+    const isPlain = (response.status ?? 200) === 200 && !passage.result?.errors;
+    if (key !== undefined && !known && passage.valid?.operation && isPlain) {
       const { document, operation } = passage.valid;
       this.known.set(key, { document, operation, headers: response.headers });
     }

@@ -1,26 +1,31 @@
 import type { mongo } from 'mongoose';
 import type { AnyReadModel } from '../model/read-model.js';
+import { ResponseBudget, responseMemory } from '../model/response-budget.js';
 import { batched } from '../mongo/batcher.js';
 import { withReadDeadline } from '../mongo/read-deadline.js';
 import { SecondaryReads } from '../mongo/secondary-reads.js';
 import type { Progress } from '../rows/board.js';
 import { copyName, FIRST_COPY, type Copy } from '../rows/copy.js';
-import type { MarkDocument, RowDocument } from '../rows/documents.js';
+import type { RowDocument } from '../rows/documents.js';
 import type { Feed } from '../rows/feed.js';
 import { readPage, type PageQuery } from '../rows/page.js';
-import { RowStore } from '../rows/row-store.js';
+import { RowStore, type Versioned } from '../rows/row-store.js';
+import { ReadTurns } from './read-turns.js';
+import { rowBatches, type LoadRows } from './row-batches.js';
 import { TokenWaits } from './token-waits.js';
 
+type LoadPage = (query: PageQuery, budget: ResponseBudget) => Promise<RowDocument[]>;
 type Load<Stored> = (ids: readonly string[]) => Promise<ReadonlyMap<string, Stored>>;
 
 /** The copy of a projection that is being read, with reads that concurrent requests share. */
 export interface LiveCopy {
-  /** Always on the primary, like `loadNewest`: a subscriber may come from a gateway that had seen more than this one. */
   readonly store: RowStore;
-  readonly loadNewest: Load<RowDocument>;
-  readonly loadRows: Load<RowDocument>;
-  readonly loadVersions: Load<RowDocument | MarkDocument>;
-  readonly loadPage: (query: PageQuery) => Promise<RowDocument[]>;
+  readonly loadRows: LoadRows;
+  readonly loadPage: LoadPage;
+  readonly loadVersions: Load<Versioned>;
+  /** These two always read the primary: a subscriber may come from a gateway that had seen more than this one. */
+  readonly loadNewest: LoadRows;
+  readonly loadNewestPage: LoadPage;
 }
 
 function shared<Stored>(read: Load<Stored>): Load<Stored> {
@@ -34,6 +39,8 @@ function shared<Stored>(read: Load<Stored>): Load<Stored> {
 /** All that the read side can reach: the live copies of the running modules' projections, and nothing of the log. */
 export class LiveRows {
   readonly waits: TokenWaits;
+  private readonly memory = responseMemory();
+  private readonly turns = new ReadTurns();
   private readonly copies = new Map<string, LiveCopy>();
   private readonly byName: ReadonlyMap<string, AnyReadModel>;
   private readonly secondaries: SecondaryReads | undefined;
@@ -46,6 +53,11 @@ export class LiveRows {
     this.waits = new TokenWaits(this);
     this.byName = new Map(models.map((model) => [model.name, model]));
     this.secondaries = onSecondaries ? new SecondaryReads(feed.board.database, () => feed.time) : undefined;
+  }
+
+  /** For one response, within its caller's share of this process's memory. */
+  budgetFor(caller: string): ResponseBudget {
+    return new ResponseBudget(this.memory, caller);
   }
 
   /** False for a projection of a module that this process does not run. */
@@ -91,13 +103,18 @@ export class LiveRows {
             () => work(store),
           )
         : work(store);
-    const loadRows = shared((ids) => read((from, session) => from.readRows(ids, session)));
+    const loadRows = rowBatches((ids, take) => read((from, session) => from.scanRows(ids, take, session)), this.turns);
+    const inTurn =
+      (load: LoadPage): LoadPage =>
+      (query, budget) =>
+        withReadDeadline(this.turns.read(budget, () => load(query, budget)));
     return {
       store,
       loadRows,
-      loadNewest: replica ? shared((ids) => store.readRows(ids)) : loadRows,
-      loadVersions: shared((ids) => read((from, session) => from.readVersions(ids, session))),
-      loadPage: (query) => withReadDeadline(read((from, session) => readPage(from, query, session))),
+      loadPage: inTurn((query, budget) => read((from, session) => readPage(from, query, budget, session))),
+      loadVersions: shared((ids) => read((from, session) => from.readBareVersions(ids, session))),
+      loadNewest: replica ? rowBatches((ids, take) => store.scanRows(ids, take), this.turns) : loadRows,
+      loadNewestPage: inTurn((query, budget) => readPage(store, query, budget)),
     };
   }
 }

@@ -1,30 +1,34 @@
 import DataLoader from 'dataloader';
 import { refusal, type Actor } from '../model/actor.js';
-import { badInput, TidemarkError } from '../model/errors.js';
+import { badInput } from '../model/errors.js';
 import { ID_RULE, isId } from '../model/names.js';
 import type { AnyReadModel, ReadModel, Row } from '../model/read-model.js';
+import type { ResponseBudget } from '../model/response-budget.js';
 import { isMongoFailure } from '../mongo/failures.js';
 import { toRow, type RowDocument } from '../rows/documents.js';
 import type { PageQuery } from '../rows/page.js';
 import { Consistency, type Demands } from './consistency.js';
 import { Freshness } from './freshness.js';
 import type { LiveCopy, LiveRows } from './live-rows.js';
-import { pageQuery, type ListArguments } from './page-query.js';
+import { pageQuery, type ListArguments, type Only } from './page-query.js';
 import { Page } from './page.js';
 import { mayAsk, maySee } from './row-access.js';
 
-/** Lists within lists multiply, so what one response may hold is bounded as it is read. */
-export const MAX_ROWS_PER_RESPONSE = 50_000;
+/** A resolver may start a read and never await it. If that fails, it concerns nobody, and is no unhandled rejection. */
+export function mayBeDropped<Result>(read: Promise<Result>): Promise<Result> {
+  read.catch(() => undefined);
+  return read;
+}
 
 /** What resolvers read projections with. Batching, waiting for tokens, access and freshness come with each call. */
 export interface Read {
   /** The row with this id, or null. */
   row<Data>(projection: ReadModel<Data, unknown>, id: string): Promise<Row<Data> | null>;
   /** A page of a named list. For a caller who may see only their own rows, the list is kept to those. */
-  page<Data, Lists, Name extends keyof Lists & string>(
+  page<Data, Lists, Name extends keyof Lists & string, Given extends object = object>(
     projection: ReadModel<Data, Lists>,
     list: Name,
-    args?: ListArguments<Data, Lists[Name]>,
+    args?: Only<ListArguments<Data, Lists[Name]>, Given>,
   ): Promise<Page<Row<Data>>>;
 }
 
@@ -32,9 +36,9 @@ export interface Read {
 export class Reader implements Read {
   readonly freshness: Freshness;
   readonly consistency: Consistency;
+  readonly budget: ResponseBudget;
   private readonly loaders = new Map<string, DataLoader<string, Row | null>>();
   private pages: Map<string, Promise<Page>> | undefined;
-  private rowsLeft = MAX_ROWS_PER_RESPONSE;
 
   constructor(
     readonly rows: LiveRows,
@@ -43,38 +47,32 @@ export class Reader implements Read {
   ) {
     this.freshness = new Freshness(rows);
     this.consistency = new Consistency(rows, demands);
+    this.budget = rows.budgetFor(demands.caller);
   }
 
   row<Data>(projection: ReadModel<Data, unknown>, id: string): Promise<Row<Data> | null>;
   row(model: AnyReadModel, id: string): Promise<Row | null> {
     if (!this.rows.has(model)) return Promise.resolve(null);
     this.checkId(model, id);
-    this.spend(1);
+    this.budget.spend('rows', 1);
     let loader = this.loaders.get(model.name);
     if (!loader) this.loaders.set(model.name, (loader = new DataLoader((ids) => this.loadRows(model, ids))));
-    return loader.load(id);
+    return mayBeDropped(loader.load(id));
   }
 
-  page<Data, Lists, Name extends keyof Lists & string>(
+  page<Data, Lists, Name extends keyof Lists & string, Given extends object = object>(
     projection: ReadModel<Data, Lists>,
     list: Name,
-    args?: ListArguments<Data, Lists[Name]>,
+    args?: Only<ListArguments<Data, Lists[Name]>, Given>,
   ): Promise<Page<Row<Data>>>;
-  async page(model: AnyReadModel, list: string, args: Record<string, unknown> = {}): Promise<Page> {
-    const query = pageQuery(model, list, this.actor, args);
-    if (!this.rows.has(model)) return new Page(query.list, [], false);
-    this.spend(1);
-    const key = JSON.stringify([model.name, list, query.filters, query.after, query.limit]);
-    const loading = (this.pages ??= new Map<string, Promise<Page>>()).get(key) ?? this.loadPage(model, query);
-    this.pages.set(key, loading);
-    const page = await loading;
-    this.spend(page.nodes.length);
-    return page;
+  page(model: AnyReadModel, list: string, args: object = {}): Promise<Page> {
+    return mayBeDropped(this.findPage(model, list, args));
   }
 
   /** After this, reads wait for the command that has this token, and nothing read before it is served again. */
   sawOwnWrite(token: string): void {
     this.consistency.addOwnWrite(token);
+    this.budget.hasStored = true;
     this.loaders.clear();
     this.pages = undefined;
   }
@@ -115,7 +113,7 @@ export class Reader implements Read {
   ): Promise<ReadonlyMap<string, RowDocument> | undefined> {
     try {
       const { loadRows, lacksOwnWrite } = await this.open(model);
-      return lacksOwnWrite ? undefined : await loadRows(ids);
+      return lacksOwnWrite ? undefined : await loadRows(ids, this.budget);
     } catch (error) {
       if (!this.consistency.hasWritten || !isMongoFailure(error)) throw error;
       this.freshness.caughtUp = false;
@@ -123,20 +121,23 @@ export class Reader implements Read {
     }
   }
 
+  private async findPage(model: AnyReadModel, list: string, args: object): Promise<Page> {
+    const query = pageQuery(model, list, this.actor, args);
+    if (!this.rows.has(model)) return new Page(query.list, [], false);
+    this.budget.spend('rows', 1);
+    const key = JSON.stringify([model.name, list, query.filters, query.after, query.limit]);
+    const loading = (this.pages ??= new Map<string, Promise<Page>>()).get(key) ?? this.loadPage(model, query);
+    this.pages.set(key, loading);
+    const page = await loading;
+    this.budget.spend('rows', page.nodes.length);
+    return page;
+  }
+
   private async loadPage(model: AnyReadModel, query: PageQuery): Promise<Page> {
-    const found = await (await this.open(model)).loadPage({ ...query, limit: query.limit + 1 });
+    const found = await (await this.open(model)).loadPage({ ...query, limit: query.limit + 1 }, this.budget);
     const documents = found.slice(0, query.limit);
     if (documents.length === 0) this.freshness.sawVersion(0);
     for (const { version } of documents) this.freshness.sawVersion(version);
     return new Page(query.list, documents, found.length > query.limit);
-  }
-
-  private spend(rows: number): void {
-    if ((this.rowsLeft -= rows) < 0) {
-      throw new TidemarkError(
-        'TOO_LARGE',
-        `The limit is ${MAX_ROWS_PER_RESPONSE} rows a response. Ask for smaller pages.`,
-      );
-    }
   }
 }

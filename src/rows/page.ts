@@ -1,7 +1,8 @@
 import mongoose, { type mongo } from 'mongoose';
 import { badInput } from '../model/errors.js';
 import type { ListDefinition, Scalar } from '../model/read-model.js';
-import { findAll } from '../mongo/find-all.js';
+import type { ResponseBudget } from '../model/response-budget.js';
+import { decode, scanEncoded } from '../mongo/find-all.js';
 import type { RowDocument } from './documents.js';
 import { indexFor, PRESENT, sortKeys } from './indexes.js';
 import type { RowStore } from './row-store.js';
@@ -51,20 +52,28 @@ function boundsAfter({ list, filters }: PageQuery, cursor: string): Pick<mongo.F
   return { min: inIndexOrder(min), max: inIndexOrder(max) };
 }
 
-/** Up to `limit` rows of a list, always by its index. */
+/** Up to `limit` rows of a list, always by its index. Each is spent from the budget before it is decoded. */
 export async function readPage(
   store: RowStore,
   query: PageQuery,
+  budget: ResponseBudget,
   session?: mongo.ClientSession,
 ): Promise<RowDocument[]> {
   const { list, filters, after, limit } = query;
+  if (limit === 0) return [];
   const index = indexFor(list, Object.keys(filters));
   const equal = Object.entries(filters).map(([field, value]) => [`data.${field}`, { $eq: value }] as const);
   const bounds = after === undefined ? {} : boundsAfter(query, after);
   // The lower bound includes the cursor's own row, so one more is read.
-  const options = { session, hint: index, sort: index, limit: limit + 1, batchSize: limit + 2, ...bounds };
+  const count = after === undefined ? limit : limit + 1;
+  const options = { session, hint: index, sort: index, limit: count, batchSize: count + 1, ...bounds };
   const filter = Object.assign(Object.fromEntries(equal), PRESENT);
-  const found = await findAll(await store.rows(), filter, options);
+  const found: RowDocument[] = [];
+  await scanEncoded(await store.rows(), filter, options, (bytes) => {
+    budget.spend('rowBytes', bytes.length);
+    found.push(decode(bytes));
+    return true;
+  });
   const start = found[0] && cursorOf(list, found[0]) === after ? 1 : 0;
   return found.slice(start, start + limit);
 }

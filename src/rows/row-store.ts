@@ -1,7 +1,7 @@
 import type { mongo } from 'mongoose';
 import type { AnyReadModel } from '../model/read-model.js';
 import type { Database } from '../mongo/cluster.js';
-import { findAll } from '../mongo/find-all.js';
+import { findAll, scanEncoded } from '../mongo/find-all.js';
 import { copyName, type Copy } from './copy.js';
 import type { MarkDocument, RowDocument } from './documents.js';
 import { unlessOvertaken, writeGuarded, type GuardedWrite } from './guarded-write.js';
@@ -12,18 +12,27 @@ export function collectionsOf(projection: string, generation: number): { rows: s
   return { rows: `rows.${name}`, marks: `marks.${name}` };
 }
 
+function byIds<Stored>(
+  ids: readonly string[],
+  session: mongo.ClientSession | undefined,
+): [mongo.Filter<Stored>, mongo.FindOptions] {
+  const level = session?.snapshotEnabled ? ({ readConcern: 'snapshot' } as const) : {};
+  return [{ _id: { $in: ids } } as mongo.Filter<Stored>, { session, batchSize: ids.length + 1, ...level }];
+}
+
 export async function findByIds<Stored extends { _id: string }>(
   collection: mongo.Collection<Stored>,
   ids: readonly string[],
   session?: mongo.ClientSession,
+  projection?: mongo.Document,
 ): Promise<Map<string, Stored>> {
   if (ids.length === 0) return new Map();
-  const filter = { _id: { $in: ids } } as mongo.Filter<Stored>;
-  const level = session?.snapshotEnabled ? ({ readConcern: 'snapshot' } as const) : {};
-  const options = { session, batchSize: ids.length + 1, ...level };
-  const found = await findAll(collection, filter, options);
+  const [filter, options] = byIds<Stored>(ids, session);
+  const found = await findAll(collection, filter, projection ? { projection, ...options } : options);
   return new Map(found.map((document) => [document._id, document]));
 }
+
+export type Versioned = Omit<RowDocument, 'data' | 'left'> | Omit<MarkDocument, 'keys'>;
 
 /** The rows and marks of one copy of a projection. */
 export class RowStore {
@@ -64,6 +73,15 @@ export class RowStore {
     return findByIds(await this.rows(), ids, session);
   }
 
+  /** Hands each of these rows to `take`, in BSON, until that returns false. */
+  async scanRows(
+    ids: readonly string[],
+    take: (bytes: Uint8Array) => boolean,
+    session?: mongo.ClientSession,
+  ): Promise<void> {
+    await scanEncoded(await this.rows(), ...byIds<RowDocument>(ids, session), take);
+  }
+
   async readMarks(streams: readonly string[], session?: mongo.ClientSession): Promise<Map<string, MarkDocument>> {
     return findByIds(await this.marks(), streams, session);
   }
@@ -74,6 +92,14 @@ export class RowStore {
     session?: mongo.ClientSession,
   ): Promise<Map<string, RowDocument | MarkDocument>> {
     return this.model.gathers ? this.readMarks(keys, session) : this.readRows(keys, session);
+  }
+
+  /** `readVersions` without the rows' data or the marks' keys, which may be large. */
+  async readBareVersions(keys: readonly string[], session?: mongo.ClientSession): Promise<Map<string, Versioned>> {
+    const projection = { data: 0, left: 0, keys: 0 };
+    return this.model.gathers
+      ? findByIds(await this.marks(), keys, session, projection)
+      : findByIds(await this.rows(), keys, session, projection);
   }
 
   /**

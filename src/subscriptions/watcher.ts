@@ -1,14 +1,14 @@
 import { refusal } from '../model/actor.js';
+import { badInput } from '../model/errors.js';
 import type { AnyReadModel, ReadModel, Row } from '../model/read-model.js';
 import { staleRead } from '../queries/consistency.js';
-import { pageQuery, type ListArguments } from '../queries/page-query.js';
-import type { Reader } from '../queries/reader.js';
+import { pageQuery, type ListArguments, type Only } from '../queries/page-query.js';
+import { mayBeDropped, type Reader } from '../queries/reader.js';
 import { maySee } from '../queries/row-access.js';
 import type { RowData } from '../rows/documents.js';
-import { withReadDeadline } from '../mongo/read-deadline.js';
-import { readPage } from '../rows/page.js';
 import { channels } from '../rows/watchers.js';
-import { RowChanges, type Interest, type RowChange } from './row-changes.js';
+import { BudgetedChanges, type BudgetedInterest } from './budgeted-changes.js';
+import type { RowChange } from './row-changes.js';
 
 /** What a `@Live` resolver returns. */
 export type Changes<Node = unknown> = Promise<AsyncIterable<RowChange<Node>>>;
@@ -17,10 +17,10 @@ export type Changes<Node = unknown> = Promise<AsyncIterable<RowChange<Node>>>;
 export interface Watch {
   row<Data>(projection: ReadModel<Data, unknown>, id: string): Changes<Row<Data>>;
   /** Every row of a named list, beginning with its first page. A row that leaves the list is sent once more. */
-  list<Data, Lists, Name extends keyof Lists & string>(
+  list<Data, Lists, Name extends keyof Lists & string, Given extends object = object>(
     projection: ReadModel<Data, Lists>,
     list: Name,
-    args?: Omit<ListArguments<Data, Lists[Name]>, 'after'>,
+    args?: Only<Omit<ListArguments<Data, Lists[Name]>, 'after'>, Given>,
   ): Changes<Row<Data>>;
 }
 
@@ -34,8 +34,8 @@ export class Watcher implements Watch {
     return this.start({
       model,
       channel: channels.row(id),
-      async read({ loadNewest }) {
-        const document = (await loadNewest([id])).get(id);
+      async read({ loadNewest }, _ids, budget) {
+        const document = (await loadNewest([id], budget)).get(id);
         return document ? [document] : [];
       },
       includes: () => true,
@@ -46,22 +46,24 @@ export class Watcher implements Watch {
     });
   }
 
-  list<Data, Lists, Name extends keyof Lists & string>(
+  list<Data, Lists, Name extends keyof Lists & string, Given extends object = object>(
     projection: ReadModel<Data, Lists>,
     list: Name,
-    args?: Omit<ListArguments<Data, Lists[Name]>, 'after'>,
+    args?: Only<Omit<ListArguments<Data, Lists[Name]>, 'after'>, Given>,
   ): Changes<Row<Data>>;
-  list(model: AnyReadModel, list: string, args: Record<string, unknown> = {}): Changes<unknown> {
+  list(model: AnyReadModel, list: string, args: object = {}): Changes<unknown> {
     const { actor } = this.reader;
     const query = pageQuery(model, list, actor, args);
+    if (query.after !== undefined)
+      throw badInput('after', 'a subscription follows the whole list, and takes no cursor');
     const filters = Object.entries(query.filters);
     const matches = (data: RowData | null | undefined): boolean =>
       !!data && filters.every(([field, value]) => data[field] === value);
     return this.start({
       model,
       channel: filters[0] ? channels.field(...filters[0]) : channels.all,
-      async read({ store }, ids) {
-        const [page, named] = await withReadDeadline(Promise.all([readPage(store, query), store.readRows(ids)]));
+      async read({ loadNewest, loadNewestPage }, ids, budget) {
+        const [page, named] = await Promise.all([loadNewestPage(query, budget), loadNewest(ids, budget)]);
         return [...page, ...named.values()];
       },
       includes: ({ data }) => matches(data),
@@ -73,13 +75,17 @@ export class Watcher implements Watch {
     });
   }
 
-  private async start(interest: Interest): Changes<unknown> {
+  private start(interest: BudgetedInterest): Changes<unknown> {
+    return mayBeDropped(this.open(interest));
+  }
+
+  private async open(interest: BudgetedInterest): Changes<unknown> {
     const { rows } = this.reader;
     // A subscriber may come from a gateway that has already switched to a rebuilt copy.
     await rows.feed.board.readControl(interest.model.name);
     await this.reader.open(interest.model);
     // Messages carry no tokens, so a subscription begins only once it has reached those that were presented.
     if (!this.reader.freshness.caughtUp) throw this.reader.consistency.staleRead ?? staleRead(interest.model);
-    return new RowChanges(rows, interest);
+    return new BudgetedChanges(rows, interest, this.reader.budget.caller);
   }
 }

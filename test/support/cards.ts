@@ -97,8 +97,8 @@ class CardResolvers {
 
   @Access('public')
   @Query(() => CardConnection)
-  cards(@Args(() => CardsArgs) args: CardsArgs, @Ctx() { read }: Context): Promise<Page<Card>> {
-    return read.page(cards, args.list, args);
+  cards(@Args(() => CardsArgs) { list, ...args }: CardsArgs, @Ctx() { read }: Context): Promise<Page<Card>> {
+    return read.page(cards, list, args);
   }
 
   @Access('public')
@@ -133,8 +133,11 @@ class CardResolvers {
 
   @Access('signed-in')
   @Live(() => Card)
-  cardsUpdated(@Args(() => CardsArgs) args: CardsArgs, @Ctx() { watch }: Context): Changes<Card> {
-    return watch.list(cards, args.list, args);
+  cardsUpdated(
+    @Args(() => CardsArgs) { list, first, owner, colour }: CardsArgs,
+    @Ctx() { watch }: Context,
+  ): Changes<Card> {
+    return watch.list(cards, list, { first, owner, colour });
   }
 }
 

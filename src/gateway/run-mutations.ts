@@ -1,0 +1,91 @@
+import { locatedError, responsePathAsArray } from 'graphql';
+import { promiseReduce } from 'graphql/jsutils/promiseReduce.js';
+import { isPromise } from 'graphql/jsutils/isPromise.js';
+import { OverBudget, RESPONSE_LIMITS, type Measure } from '../model/response-budget.js';
+import { Completion, emptyObject } from './completion.js';
+import type { PlannedField, Selection, Shape } from './plan.js';
+import type { Path, Run } from './run.js';
+
+/** The memory that a part may take whatever is left of the budget. It is enough for any receipt. */
+const ALLOWANCE_BYTES = 8 * 1024;
+
+/**
+ * A mutation's field, or one field of its payload. A command may be stored by the time its answer turns out too large,
+ * and a caller who saw only `TOO_LARGE` would think that it had failed. So each part runs out by itself and is sent as
+ * null, while the small parts, the receipt among them, and the later mutations go on.
+ */
+class Part extends Completion {
+  private allowance = ALLOWANCE_BYTES;
+
+  constructor(
+    run: Run,
+    private readonly top: Path,
+  ) {
+    super(run);
+  }
+
+  override field(field: PlannedField, source: unknown, path: Path): unknown {
+    const isOfPayload = path.prev === this.top && !this.top.prev;
+    return (isOfPayload ? new Part(this.run, path) : this).own(field, source, path);
+  }
+
+  protected override spendOnJson(bytes: number, values: number): void {
+    this.allowance -= bytes * RESPONSE_LIMITS.bytes.heap + values * RESPONSE_LIMITS.values.heap;
+    try {
+      super.spendOnJson(bytes, values);
+    } catch (error) {
+      if (this.allowance < 0) throw error;
+    }
+  }
+
+  protected override spend(measure: Measure): void {
+    this.allowance -= RESPONSE_LIMITS[measure].heap;
+    try {
+      super.spend(measure);
+    } catch (error) {
+      if (this.allowance < 0) throw error;
+    }
+  }
+
+  protected override fail(thrown: unknown, field: PlannedField, shape: Shape, path: Path): null {
+    try {
+      return super.fail(thrown, field, shape, path);
+    } catch (error) {
+      if (!(error instanceof OverBudget) || path !== this.top) throw error;
+      return this.omit((this.failure ??= error), field, path);
+    }
+  }
+
+  private own(field: PlannedField, source: unknown, path: Path): unknown {
+    return super.field(field, source, path);
+  }
+
+  /** Clients take any error for a failure, so there is one only where a null alone would mislead or break the schema. */
+  private omit(cause: OverBudget, { nodes, shape }: PlannedField, path: Path): null {
+    const { run } = this;
+    const error = locatedError(cause, nodes, responsePathAsArray(path));
+    const { hasStored } = run.budget;
+    // Unless an earlier payload has used up the budget, a mutation that stored nothing fails like any other.
+    if (!hasStored && shape.isRequired && run.omitted.length === 0) throw error;
+    if (!run.makeNull(path)) return null;
+    if (hasStored) run.omitted.push(error);
+    if (!hasStored || shape.isRequired || !path.prev) run.errors.push(error);
+    return null;
+  }
+}
+
+/** Runs the fields of a mutation one after another. */
+export function runMutations(run: Run, selection: Selection): unknown {
+  run.budget.spendOnJson(selection.bytes, selection.fields.length);
+  return promiseReduce(
+    selection.fields,
+    (data, field) => {
+      const path = { prev: undefined, key: field.key, typename: field.parent.name };
+      const add = (value: unknown): typeof data => ((data[field.key] = value), data);
+      run.budget.hasStored = false;
+      const value = new Part(run, path).field(field, run.rootValue, path);
+      return isPromise(value) ? value.then(add) : add(value);
+    },
+    emptyObject(selection),
+  );
+}

@@ -1,0 +1,77 @@
+import type { ResponseBudget } from '../model/response-budget.js';
+import { batched } from '../mongo/batcher.js';
+import { decode } from '../mongo/find-all.js';
+import { withReadDeadline } from '../mongo/read-deadline.js';
+import type { RowDocument } from '../rows/documents.js';
+import type { ReadTurns } from './read-turns.js';
+
+/** Reads rows by id, and spends their bytes from the budget. */
+export type LoadRows = (ids: readonly string[], budget?: ResponseBudget) => Promise<ReadonlyMap<string, RowDocument>>;
+
+/** Hands each row with one of these ids to `take`, in BSON, until that returns false. */
+type Scan = (ids: readonly string[], take: (bytes: Uint8Array) => boolean) => Promise<void>;
+
+interface Request {
+  readonly ids: readonly string[];
+  readonly budget: ResponseBudget | undefined;
+  readonly found: Map<string, RowDocument>;
+  failure?: Error;
+}
+
+/** The requests that still lack each row. */
+function wanted(requests: readonly Request[]): Map<string, Request[]> {
+  const byId = new Map<string, Request[]>();
+  for (const request of requests) {
+    for (const id of request.ids) {
+      if (request.found.has(id)) continue;
+      if (!byId.get(id)?.push(request)) byId.set(id, [request]);
+    }
+  }
+  return byId;
+}
+
+/** False if it stopped because a request's budget ran out. Each gets its own copy of a row, which it may change. */
+async function serve(scan: Scan, requests: readonly Request[]): Promise<boolean> {
+  const byId = wanted(requests);
+  let isWhole = true;
+  if (byId.size === 0) return true;
+  await scan([...byId.keys()], (bytes) => {
+    const document = decode<RowDocument>(bytes);
+    for (const [index, request] of (byId.get(document._id) ?? []).entries()) {
+      try {
+        request.budget?.spend('rowBytes', bytes.length);
+        request.found.set(document._id, index === 0 ? document : decode(bytes));
+      } catch (error) {
+        request.failure = error as Error;
+        isWhole = false;
+      }
+    }
+    byId.delete(document._id);
+    return isWhole;
+  });
+  return isWhole;
+}
+
+/**
+ * Concurrent requests share one read, and one of them may have asked for more rows than fit in memory. So each row is
+ * charged as it arrives. When a request runs out, the read stops and begins again for what the other callers still lack.
+ * That caller's other requests finish by themselves, where they keep nobody else waiting.
+ */
+export function rowBatches(scan: Scan, turns: ReadTurns): LoadRows {
+  const together = batched(async (all: Request[]) => {
+    let requests = all;
+    while (!(await serve(scan, requests))) {
+      const greedy = new Set(requests.filter(({ failure }) => failure).map(({ budget }) => budget?.caller));
+      requests = requests.filter(({ budget }) => !greedy.has(budget?.caller));
+    }
+    const served = new Set(requests);
+    return all.map((request) => served.has(request));
+  });
+  const load = async (request: Request): Promise<ReadonlyMap<string, RowDocument>> => {
+    const isServed = await together(request);
+    if (!isServed && !request.failure) await turns.read(request.budget!, () => serve(scan, [request]));
+    if (request.failure) throw request.failure;
+    return request.found;
+  };
+  return (ids, budget) => withReadDeadline(load({ ids, budget, found: new Map() }));
+}

@@ -1,0 +1,68 @@
+import type { ResponseBudget } from '../model/response-budget.js';
+import type { LiveCopy, LiveRows } from '../queries/live-rows.js';
+import type { RowDocument } from '../rows/documents.js';
+import { RowChanges, type Interest, type RowChange } from './row-changes.js';
+
+export interface BudgetedInterest extends Omit<Interest, 'read'> {
+  read(live: LiveCopy, ids: readonly string[], budget: ResponseBudget): Promise<Iterable<RowDocument>>;
+}
+
+/**
+ * The rows that a subscription reads wait in memory until they are sent, which takes as long as the subscriber likes. So
+ * each read has the budget of a response, and keeps its memory until the subscriber is waiting for a change again.
+ */
+export class BudgetedChanges implements AsyncIterableIterator<RowChange> {
+  private readonly changes: RowChanges;
+  private readonly unsent: ResponseBudget[] = [];
+  private isReading = false;
+  private isWaiting = false;
+  private hasEnded = false;
+
+  constructor(rows: LiveRows, interest: BudgetedInterest, caller: string) {
+    const read: Interest['read'] = async (live, ids) => {
+      const budget = rows.budgetFor(caller);
+      this.isReading = true;
+      try {
+        return await interest.read(live, ids, budget);
+      } finally {
+        this.isReading = false;
+        if (budget.isLarge && !this.hasEnded) this.unsent.push(budget);
+        else budget.close();
+        this.releaseIfIdle();
+      }
+    };
+    this.changes = new RowChanges(rows, { ...interest, read });
+  }
+
+  [Symbol.asyncIterator](): this {
+    return this;
+  }
+
+  async next(): Promise<IteratorResult<RowChange>> {
+    this.isWaiting = true;
+    this.releaseIfIdle();
+    try {
+      return await this.changes.next();
+    } catch (error) {
+      await this.return();
+      throw error;
+    } finally {
+      this.isWaiting = false;
+    }
+  }
+
+  return(): Promise<IteratorResult<RowChange>> {
+    this.hasEnded = true;
+    this.release();
+    return this.changes.return();
+  }
+
+  /** A row that is pending is given within the same turn of the event loop. */
+  private releaseIfIdle(): void {
+    if (this.unsent.length > 0) setImmediate(() => this.isWaiting && !this.isReading && this.release());
+  }
+
+  private release(): void {
+    for (const budget of this.unsent.splice(0)) budget.close();
+  }
+}
