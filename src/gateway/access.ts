@@ -1,58 +1,53 @@
-import {
-  defaultFieldResolver,
-  isObjectType,
-  type GraphQLField,
-  type GraphQLFieldResolver,
-  type GraphQLSchema,
-} from 'graphql';
-import { Extensions } from 'type-graphql';
-import { hasRole, refusal, type Actor } from '../model/actor.js';
+import { defaultFieldResolver, type GraphQLSchema } from 'graphql';
+import { refusal } from '../model/actor.js';
 import { SetupError } from '../model/errors.js';
+import { allows, checkRule, type AccessRule } from './access-rule.js';
+import { declaredRules, declareRule, placeOf, type Field } from './declared-rules.js';
+import { GuardedInput } from './guarded-input.js';
+
+export type { AccessRule };
 
 /**
- * Who may use a field: anyone, anyone with a token, those with one of some roles, or those for whom a function of the
- * caller and the field's arguments returns true. An admin passes every rule.
+ * Every query, mutation and subscription needs one. It also works on any other field, and holds in every class that
+ * implements, inherits or overrides that field. On an argument or an input's field, it says who may give that a value
+ * other than its default. Where several rules apply, the caller must pass them all.
  */
-export type AccessRule =
-  'public' | 'signed-in' | { readonly roles: readonly string[] } | ((actor: Actor, args: never) => boolean);
-
-/** Every query, mutation and subscription needs one. It also works on any other field. */
-export function Access(rule: AccessRule): MethodDecorator & PropertyDecorator {
-  // In a function, since type-graphql would merge an object into the field's other extensions.
-  return Extensions({ access: () => rule });
+export function Access(rule: AccessRule): MethodDecorator & PropertyDecorator & ParameterDecorator {
+  return (holder: object, key: string | symbol | undefined, detail?: unknown): void => {
+    if (typeof holder === 'function' || typeof key !== 'string') {
+      const { name } = typeof holder === 'function' ? holder : holder.constructor;
+      throw new SetupError(`Expected @Access in ${name} to be on a field or an argument. Give each field its own.`);
+    }
+    const declaration = {
+      rule,
+      target: holder.constructor,
+      key,
+      index: typeof detail === 'number' ? detail : undefined,
+    };
+    checkRule(rule, placeOf(declaration));
+    declareRule(declaration);
+  };
 }
 
-function allows(rule: AccessRule, actor: Actor, args: unknown): boolean {
-  if (rule === 'public' || hasRole(actor)) return true;
-  if (actor.sub === null) return false;
-  // Exactly true, so that a rule which returns a promise lets nobody in.
-  if (typeof rule === 'function') return (rule(actor, args as never) as unknown) === true;
-  return rule === 'signed-in' || hasRole(actor, ...rule.roles);
-}
+type Resolver = NonNullable<Field['resolve']>;
 
-type Resolver = GraphQLFieldResolver<unknown, { actor: Actor }>;
-
-function guard(rule: AccessRule, resolve: Resolver): Resolver {
+function guard(rulesFor: (args: unknown) => Iterable<AccessRule>, resolve: Resolver): Resolver {
   return (source, args, context, info) => {
-    if (!allows(rule, context.actor, args)) throw refusal(context.actor);
+    for (const rule of rulesFor(args)) if (!allows(rule, context.actor, args)) throw refusal(context.actor);
     return resolve(source, args, context, info);
   };
 }
 
-/** Puts each rule in front of its field, where it holds on every transport, and refuses a root field that has none. */
+/** Puts each rule in front of its field, where it holds on every transport. It throws if one cannot be enforced. */
 export function enforceAccess(schema: GraphQLSchema): void {
-  const roots = [schema.getQueryType(), schema.getMutationType(), schema.getSubscriptionType()];
-  for (const type of Object.values(schema.getTypeMap()).filter(isObjectType)) {
-    for (const field of Object.values<GraphQLField<unknown, { actor: Actor }>>(type.getFields())) {
-      const rule = (field.extensions.access as (() => AccessRule) | undefined)?.();
-      if (!rule && roots.includes(type)) {
-        throw new SetupError(
-          `${type.name}.${field.name} has no access rule. Add one, such as @Access('signed-in') or @Access('public').`,
-        );
-      }
-      if (!rule || rule === 'public') continue;
-      if (field.subscribe) field.subscribe = guard(rule, field.subscribe);
-      else field.resolve = guard(rule, field.resolve ?? defaultFieldResolver);
-    }
+  const { fields, inputs } = declaredRules(schema);
+  const guardedInput = new GuardedInput(inputs);
+  for (const [field, rules] of fields) {
+    const guarded = guardedInput.guardedAmong(field.args);
+    if (rules.length + guarded.length === 0) continue;
+    const rulesFor = (args: unknown): Iterable<AccessRule> =>
+      guarded.length === 0 ? rules : guardedInput.rulesMet(guarded, args, new Set(rules));
+    if (field.subscribe) field.subscribe = guard(rulesFor, field.subscribe);
+    else field.resolve = guard(rulesFor, field.resolve ?? defaultFieldResolver);
   }
 }
