@@ -1,8 +1,10 @@
 import { Admission } from '../gateway/admission.js';
 import { authenticator, type Authenticate } from '../gateway/authenticate.js';
 import { Gateway } from '../gateway/gateway.js';
+import type { Transport } from '../gateway/operations.js';
 import type { OriginPolicy } from '../gateway/origins.js';
 import { isKafkaFailure } from '../kafka/client.js';
+import { hasRole } from '../model/actor.js';
 import { SetupError, TidemarkError } from '../model/errors.js';
 import { isMongoFailure } from '../mongo/failures.js';
 import type { LiveRows } from '../queries/live-rows.js';
@@ -11,6 +13,13 @@ import type { Engine } from './engine.js';
 import { adminSchema, appSchema } from './schema.js';
 
 const MAX_ADMIN_REQUESTS = 100;
+
+/** Only operators have business at the admin gateway, so all other callers together get one share of it. */
+class AdminAdmission extends Admission {
+  override callerOf(transport: Transport): string {
+    return hasRole(transport.actor) ? super.callerOf(transport) : 'not an operator';
+  }
+}
 
 /** How callers are let in. */
 export interface Door {
@@ -59,7 +68,7 @@ export function createGateways(
       ...shared,
       path: '/admin/graphql',
       // Its own, so that operators get in while the gateway is full.
-      admission: new Admission({ ...engine.settings.admission, requests: MAX_ADMIN_REQUESTS }),
+      admission: new AdminAdmission({ ...engine.settings.admission, requests: MAX_ADMIN_REQUESTS }),
       schema: adminSchema(),
       examples: [
         {

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { refuseUpgrade } from '../gateway/http.js';
 import { messageOf, SetupError } from '../model/errors.js';
 import { DRAIN_MS, type Runtime } from './runtime.js';
 
@@ -32,8 +33,7 @@ export async function listen(runtime: Runtime, port: number, host: string | unde
     else response.writeHead(404, { 'content-type': 'text/plain' }).end('Not found\n');
   });
   server.on('upgrade', (request, stream, head) => {
-    stream.on('error', () => stream.destroy());
-    if (!runtime.upgrade(request, stream, head)) stream.end('HTTP/1.1 404 Not Found\r\nConnection: close\r\n\r\n');
+    if (!runtime.upgrade(request, stream, head)) refuseUpgrade(stream, 404);
   });
   await once(server.listen(port, host, LISTEN_BACKLOG), 'listening').catch((error: unknown) => {
     throw new SetupError(`Cannot listen on port ${port}: ${messageOf(error)}. Set PORT to a free one.`);

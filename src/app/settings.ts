@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { z } from 'zod';
+import { isProxyRange } from '../gateway/addresses.js';
 import type { AdmissionLimits } from '../gateway/admission.js';
 import type { JwtSettings } from '../gateway/authenticate.js';
 import type { KafkaSettings } from '../kafka/client.js';
@@ -62,6 +63,12 @@ const environment = jwt.extend({
   KAFKA_REPLICATION_FACTOR: whole(1, 10).optional(),
   KAFKA_RETENTION_DAYS: whole(1, 36_500).default(7),
   CORS_ORIGINS: list.pipe(z.array(z.url().transform((url) => new URL(url).origin))).default([]),
+  TRUSTED_PROXIES: list
+    .refine(
+      (ranges) => ranges.every(isProxyRange),
+      'expected addresses or ranges such as 10.0.0.0/8, with commas between them',
+    )
+    .default([]),
   TIDEMARK_NAMESPACE: z
     .string()
     .regex(/^[a-z0-9_-]{1,20}$/i, 'expected at most 20 letters, digits, hyphens and underscores')
@@ -70,6 +77,7 @@ const environment = jwt.extend({
   RATE_LIMIT_PER_SECOND: whole(0, 1e9).default(1000),
   MAX_REQUESTS: whole(1, 1e9).default(5000),
   MAX_SUBSCRIPTIONS: whole(0, 1e9).default(50_000),
+  MAX_SOCKETS: whole(0, 1e9).default(50_000),
   MAX_OUTBOX_BACKLOG: whole(1, 1e9).default(1_000_000),
   RECONCILE_PERCENT: z.coerce.number().positive().max(100).default(2),
   RECONCILE_REST_MS: whole(10, DAY_MS).default(10_000),
@@ -142,6 +150,8 @@ export function readSettings(env: Environment): Settings {
       perCaller: values.RATE_LIMIT_PER_SECOND,
       requests: values.MAX_REQUESTS,
       subscriptions: values.MAX_SUBSCRIPTIONS,
+      sockets: values.MAX_SOCKETS,
+      trustedProxies: values.TRUSTED_PROXIES,
     },
     maxBacklog: values.MAX_OUTBOX_BACKLOG,
     reconciler: { share: values.RECONCILE_PERCENT / 100, restMs: values.RECONCILE_REST_MS },

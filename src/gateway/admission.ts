@@ -2,13 +2,17 @@ import type { IncomingMessage } from 'node:http';
 import { LRUCache } from 'lru-cache';
 import type { Actor } from '../model/actor.js';
 import { busyMeter } from '../model/busy.js';
-import { throttled } from '../model/errors.js';
+import { throttled, type TidemarkError } from '../model/errors.js';
+import { Holding, Shares } from '../model/shares.js';
+import { addressReader } from './addresses.js';
 import { Capacity } from './capacity.js';
 
 /** A caller may use this many seconds' allowance at once. */
 const BURST_SECONDS = 10;
 const MAX_CALLERS = 100_000;
 const MAX_BYTES_UNDER_WAY = 256 * 1024 * 1024;
+/** Room for the headers of one WebSocket or the message of one subscription, so that high limits can be reached. */
+const USUAL_BYTES = 2048;
 const MAX_SUBSCRIPTIONS_PER_CALLER = 10_000;
 
 export interface AdmissionLimits {
@@ -17,64 +21,104 @@ export interface AdmissionLimits {
   /** Operations that are under way at once. */
   readonly requests: number;
   readonly subscriptions: number;
+  /** Open WebSockets. */
+  readonly sockets: number;
+  /** The addresses and ranges whose `X-Forwarded-For` is believed. */
+  readonly trustedProxies: readonly string[];
+}
+
+export function atCapacity(): TidemarkError {
+  return throttled('The gateway is at its capacity, of which each caller has a share.');
 }
 
 /** Decides which operations a process takes on. Turning one away costs far less than running it. */
 export class Admission {
-  requests = 0;
-  subscriptions = 0;
-  private bytes = 0;
-  private readonly subscriptionsOf = new Map<string, number>();
+  private readonly places: Shares;
+  private readonly bytes = new Shares(MAX_BYTES_UNDER_WAY);
+  private readonly subscribed: Shares;
+  private readonly sockets: Shares;
+  /** Apart from `bytes`, since sockets hold theirs for as long as they like. */
+  private readonly socketBytes: Shares;
+  private readonly addressOf: (request: IncomingMessage) => string;
   /** For each caller, the time at which their allowance is whole again. */
   private readonly wholeAt = new LRUCache<string, number>({ max: MAX_CALLERS });
-  private readonly capacity = new Capacity(busyMeter());
 
   constructor(
     private readonly limits: AdmissionLimits,
     /** How many of the operations under way are only waiting, which takes no CPU. */
     private readonly waiting: () => number = () => 0,
-  ) {}
+    private readonly capacity = new Capacity(busyMeter()),
+  ) {
+    this.places = new Shares(limits.requests);
+    this.subscribed = new Shares(limits.subscriptions);
+    this.sockets = new Shares(limits.sockets);
+    this.socketBytes = new Shares(Math.max(MAX_BYTES_UNDER_WAY, (limits.sockets + limits.subscriptions) * USUAL_BYTES));
+    this.addressOf = addressReader(limits.trustedProxies);
+  }
+
+  get requests(): number {
+    return this.places.used;
+  }
+
+  get subscriptions(): number {
+    return this.subscribed.used;
+  }
 
   /** Whose share of each limit a request takes. A caller with no token goes by their address. */
   callerOf({ actor, request }: { actor: Actor; request: IncomingMessage }): string {
-    return actor.sub === null ? `at ${request.socket.remoteAddress}` : `sub ${actor.sub}`;
+    return actor.sub === null ? this.callerAt(request) : `sub ${actor.sub}`;
   }
 
   /** Throws `THROTTLED`, or returns the function to call when the operation has been answered. */
   admit(caller: string, bytes: number): () => void {
     const now = performance.now();
-    const isFull = this.requests >= this.limits.requests || this.bytes + bytes > MAX_BYTES_UNDER_WAY;
-    if (isFull || !this.capacity.hasRoomBeside(this.requests - this.waiting(), now)) {
-      throw throttled('The gateway is at its capacity.');
-    }
+    const hasRoom = this.places.hasRoom(caller) && this.bytes.hasRoom(caller, bytes);
+    if (!hasRoom || this.isShed(caller, now)) throw atCapacity();
     this.charge(caller, now);
-    this.requests++;
-    this.bytes += bytes;
+    this.places.take(caller);
+    if (bytes > 0) this.bytes.take(caller, bytes);
     return () => {
       this.capacity.noteAnswer();
-      this.requests--;
-      this.bytes -= bytes;
+      this.places.giveBack(caller);
+      if (bytes > 0) this.bytes.giveBack(caller, bytes);
     };
+  }
+
+  /** For bytes that are counted as they come: of a body that is arriving, or of an answer that has yet to be read. */
+  holdBytes(caller: string): Holding {
+    return new Holding(this.bytes, caller);
+  }
+
+  /** For a WebSocket's place and its bytes. They count against its address until it has said who is calling. */
+  holdSocket(request: IncomingMessage): { place: Holding; bytes: Holding } {
+    const caller = this.callerAt(request);
+    return { place: new Holding(this.sockets, caller), bytes: new Holding(this.socketBytes, caller) };
   }
 
   /** Throws `THROTTLED`, or returns the function to call, once or more, when the subscription has ended. */
   subscribe(caller: string): () => void {
-    const own = this.subscriptionsOf.get(caller) ?? 0;
-    if (this.subscriptions >= this.limits.subscriptions)
-      throw throttled(`The limit is ${this.limits.subscriptions} subscriptions a gateway.`);
-    if (own >= MAX_SUBSCRIPTIONS_PER_CALLER)
+    if (this.subscribed.heldBy(caller) >= MAX_SUBSCRIPTIONS_PER_CALLER)
       throw throttled(`The limit is ${MAX_SUBSCRIPTIONS_PER_CALLER} subscriptions a caller.`);
-    this.subscriptions++;
-    this.subscriptionsOf.set(caller, own + 1);
-    let ended = false;
-    return () => {
-      if (ended) return;
-      ended = true;
-      this.subscriptions--;
-      const left = this.subscriptionsOf.get(caller)! - 1;
-      if (left > 0) this.subscriptionsOf.set(caller, left);
-      else this.subscriptionsOf.delete(caller);
-    };
+    const place = new Holding(this.subscribed, caller);
+    if (place.take(1)) return () => place.end();
+    throw throttled(
+      `The limit is ${this.limits.subscriptions} subscriptions a gateway, of which each caller has a share.`,
+    );
+  }
+
+  private callerAt(request: IncomingMessage): string {
+    return `at ${this.addressOf(request)}`;
+  }
+
+  /**
+   * The bound of an overloaded gateway is set when its queue is already longer than that, so no room is left to share
+   * out. Instead, a caller may pass it while holding at most half as much as the average caller. So those who made the
+   * queue are turned away, and a crowd of equal callers is held to the bound.
+   */
+  private isShed(caller: string, now: number): boolean {
+    const { places } = this;
+    if (this.capacity.hasRoomBeside(places.used - this.waiting(), now)) return false;
+    return places.heldBy(caller) + 1 > places.used / places.callers / 2;
   }
 
   private charge(caller: string, now: number): void {

@@ -3,7 +3,7 @@ import type { Duplex } from 'node:stream';
 import { forbidden } from '../model/errors.js';
 import type { Example } from '../model/module.js';
 import type { Authenticate } from './authenticate.js';
-import { refuse, serveHttp } from './http.js';
+import { refuse, refuseUpgrade, serveHttp } from './http.js';
 import { Operations, type OperationsOptions } from './operations.js';
 import { answerCors, isForeign, type OriginPolicy } from './origins.js';
 import { servePlayground, wantsPage } from './playground.js';
@@ -28,7 +28,7 @@ export class Gateway {
 
   constructor(private readonly options: GatewayOptions) {
     this.operations = new Operations(options);
-    this.sockets = new Sockets(options.schema, this.operations, options.authenticate, options.errors.logger);
+    this.sockets = new Sockets(this.operations, { ...options, logger: options.errors.logger });
   }
 
   start(): Promise<void> {
@@ -37,7 +37,7 @@ export class Gateway {
 
   /** Returns false, having done nothing, for a request that is not for this gateway. */
   handle(request: IncomingMessage, response: ServerResponse): boolean {
-    const { path, origins, examples, authenticate } = this.options;
+    const { path, origins, examples, errors } = this.options;
     const { pathname, search } = splitUrl(request.url);
     if (!pathname.startsWith(path)) return false;
     if (isForeign(origins, request)) {
@@ -49,14 +49,17 @@ export class Gateway {
     } else if (pathname !== path || wantsPage(request)) {
       return servePlayground(path, examples, pathname.slice(path.length), response);
     } else if (!answerCors(origins, request, response)) {
-      void serveHttp(this.operations, authenticate, request, response, search);
+      serveHttp(this.operations, this.options, request, response, search).catch((error: unknown) => {
+        errors.logger.error({ err: error }, 'A request could not be answered');
+        response.destroy();
+      });
     }
     return true;
   }
 
   upgrade(request: IncomingMessage, stream: Duplex, head: Buffer): boolean {
     if (splitUrl(request.url).pathname !== this.options.path) return false;
-    if (isForeign(this.options.origins, request)) stream.end('HTTP/1.1 403 Forbidden\r\nConnection: close\r\n\r\n');
+    if (isForeign(this.options.origins, request)) refuseUpgrade(stream, 403);
     else this.sockets.upgrade(request, stream, head);
     return true;
   }

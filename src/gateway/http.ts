@@ -1,15 +1,16 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
+import { STATUS_CODES, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { Duplex } from 'node:stream';
 import { HeaderMap, type HTTPGraphQLResponse } from '@apollo/server';
 import { GraphQLError, type FormattedExecutionResult } from 'graphql';
-import rawBody from 'raw-body';
-import { messageOf, TidemarkError, type ErrorCode } from '../model/errors.js';
+import { TidemarkError, type ErrorCode } from '../model/errors.js';
+import type { Holding } from '../model/shares.js';
+import type { Admission } from './admission.js';
 import type { Authenticate } from './authenticate.js';
 import type { Operations } from './operations.js';
+import { discardBody, readBody } from './request-body.js';
 
-export const MAX_BODY_BYTES = 2 * 1024 * 1024;
-
-/** What a body that is sent in chunks is counted as, until it has come. */
-const UNKNOWN_BODY_BYTES = 128 * 1024;
+/** A client that reads none of its answer for this long is cut off. */
+const UNREAD_MS = 30_000;
 
 const STATUS: Partial<Record<ErrorCode, number>> = {
   UNAUTHENTICATED: 401,
@@ -18,27 +19,6 @@ const STATUS: Partial<Record<ErrorCode, number>> = {
   THROTTLED: 429,
   UNAVAILABLE: 503,
 };
-
-async function readBody(request: IncomingMessage): Promise<unknown> {
-  // Apollo Server refuses a POST that comes with no body here.
-  if (request.method !== 'POST' || !/^application\/json\b/i.test(request.headers['content-type'] ?? ''))
-    return undefined;
-  // Middleware of the app's own server may have read it already.
-  if (request.readableEnded) return (request as { body?: unknown }).body;
-  try {
-    const body = await rawBody(request, { limit: MAX_BODY_BYTES, length: request.headers['content-length'] });
-    return JSON.parse(utf8.decode(body));
-  } catch (error) {
-    if ((error as rawBody.RawBodyError).status === 413) {
-      throw new TidemarkError('TOO_LARGE', `The limit is ${MAX_BODY_BYTES} bytes a request.`);
-    }
-    throw new GraphQLError(`The body is not JSON in UTF-8: ${messageOf(error)}`, {
-      extensions: { code: 'BAD_REQUEST' },
-    });
-  }
-}
-
-const utf8 = new TextDecoder('utf-8', { fatal: true });
 
 /** In seconds, the longest wait that any error of the response asks for. */
 function retryAfter(body: string): number {
@@ -51,6 +31,9 @@ function retryAfter(body: string): number {
 }
 
 function send(response: ServerResponse, status: number, headers: Record<string, string>, body: string): void {
+  discardBody(response.req);
+  // Middleware of the app's own server, such as a timeout, may have answered meanwhile.
+  if (response.headersSent) return;
   const seconds = retryAfter(body);
   if (seconds > 0) response.setHeader('retry-after', seconds);
   response
@@ -61,14 +44,40 @@ function send(response: ServerResponse, status: number, headers: Record<string, 
     .end(body);
 }
 
+/** An answer stays in memory until its client has read it, so until then it counts against the caller's share. */
+function holdUnread(response: ServerResponse, held: Holding): void {
+  if (!held.take(response.writableLength)) return void response.destroy();
+  // A response that is queued behind another on its connection is not told when that closes.
+  const { socket } = response.req;
+  const end = (): void => {
+    held.end();
+    socket.off('close', end);
+  };
+  if (socket.destroyed) return end();
+  socket.setMaxListeners(0).on('close', end);
+  response.once('close', end).setTimeout(UNREAD_MS, () => response.destroy());
+}
+
+function statusOfRefusal(error: unknown): number {
+  if (error instanceof TidemarkError) return STATUS[error.code] ?? 400;
+  if (!(error instanceof GraphQLError)) return 500;
+  return (error.extensions.http as { status?: number } | undefined)?.status ?? 400;
+}
+
+export function refuseUpgrade(stream: Duplex, status: number): void {
+  const retry = status === 429 ? 'Retry-After: 1\r\n' : '';
+  // Node has taken its own listeners off the connection, and an error that nothing hears would end the process.
+  stream.on('error', () => stream.destroy());
+  stream.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${retry}Connection: close\r\n\r\n`, () => stream.destroy());
+}
+
 export function refuse(operations: Operations, response: ServerResponse, error: unknown): void {
-  const status = (error instanceof TidemarkError && STATUS[error.code]) || 400;
+  const status = statusOfRefusal(error);
   const headers = {
     'content-type': 'application/json; charset=utf-8',
     ...(status === 401 && { 'www-authenticate': 'Bearer' }),
+    ...(status === 408 && { connection: 'close' }),
   };
-  // What is left of a body that was refused is read and dropped, so that the client gets to see the answer.
-  response.req.resume();
   send(response, status, headers, JSON.stringify(operations.refusal(error)));
 }
 
@@ -85,25 +94,29 @@ function statusOf({ status = 200, headers }: HTTPGraphQLResponse, body: string):
 /** GraphQL over HTTP, straight from `node:http` to Apollo Server. */
 export async function serveHttp(
   operations: Operations,
-  authenticate: Authenticate,
+  { authenticate, admission }: { authenticate: Authenticate; admission: Admission },
   request: IncomingMessage,
   response: ServerResponse,
   search: string,
 ): Promise<void> {
   let release: (() => void) | undefined;
+  let received: Holding | undefined;
   try {
     const transport = { actor: (await authenticate(request.headers.authorization)).actor, request };
-    const bytes = request.method === 'POST' ? Number(request.headers['content-length'] ?? UNKNOWN_BODY_BYTES) : 0;
-    release = operations.admit(transport, Math.min(bytes, MAX_BODY_BYTES));
+    const caller = admission.callerOf(transport);
+    release = admission.admit(caller, 0);
+    received = admission.holdBytes(caller);
     const headers = new HeaderMap();
     for (const name in request.headers) headers.set(name, String(request.headers[name]));
-    const http = { method: request.method!, headers, search, body: await readBody(request) };
+    const http = { method: request.method!, headers, search, body: await readBody(request, received) };
     const answer = await operations.runHttp(http, transport);
     const { string: body } = answer.body as { string: string };
     send(response, statusOf(answer, body), Object.fromEntries(answer.headers), body);
+    if (response.writableLength > 0) holdUnread(response, admission.holdBytes(caller));
   } catch (error) {
     refuse(operations, response, error);
   } finally {
+    received?.end();
     release?.();
   }
 }

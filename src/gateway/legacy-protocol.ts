@@ -22,9 +22,10 @@ export function translateLegacy(socket: ProtocolSocket): ProtocolSocket {
   return {
     protocol: GRAPHQL_TRANSPORT_WS_PROTOCOL,
     send: (text) => socket.send(text.replace(/^(\{"id":"(?:[^"\\]|\\.)*","type":)"next"/, '$1"data"')),
-    async close(code, reason) {
-      await socket.send(JSON.stringify({ type: 'connection_error', payload: { message: reason } }));
-      await socket.close(code, reason);
+    close(code, reason) {
+      // The close does not wait for this to leave, since the client may have stopped reading.
+      const told = socket.send(JSON.stringify({ type: 'connection_error', payload: { message: reason } }));
+      return Promise.all([told, socket.close(code, reason)]).then(() => undefined);
     },
     onMessage(handle) {
       // These clients do not wait for the acknowledgement before they start an operation.
@@ -36,8 +37,8 @@ export function translateLegacy(socket: ProtocolSocket): ProtocolSocket {
         await initialised;
         if (type === 'connection_terminate') return socket.close(1000, '');
         // Starting an id again replaces the operation.
-        if (type === 'start') void forward('complete');
-        return forward(type === 'start' ? 'subscribe' : type === 'stop' ? 'complete' : undefined);
+        if (type === 'start') await Promise.all([forward('complete'), forward('subscribe')]);
+        else await forward(type === 'stop' ? 'complete' : undefined);
       });
     },
   };

@@ -12,17 +12,18 @@ import {
 import type { Logger } from 'pino';
 import { WebSocketServer, type WebSocket } from 'ws';
 import { TidemarkError } from '../model/errors.js';
+import type { Holding } from '../model/shares.js';
+import type { Admission } from './admission.js';
 import type { Authenticate, Caller } from './authenticate.js';
-import { MAX_BODY_BYTES } from './http.js';
+import { refuseUpgrade } from './http.js';
 import { LEGACY_PROTOCOL, translateLegacy } from './legacy-protocol.js';
+import { closeSocket, MeteredSocket, NO_SHARE_LEFT, TRY_AGAIN_LATER } from './metered-socket.js';
 import type { Operations } from './operations.js';
+import { MAX_BODY_BYTES } from './request-body.js';
 
 const PING_MS = 20_000;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 const GOING_AWAY = 1001;
-const TRY_AGAIN_LATER = 1013;
-const CLOSE_GRACE_MS = 1000;
-const MAX_UNREAD_BYTES = 16 * 1024 * 1024;
 
 /** graphql-ws wants a document of its own. It gets this one, and the caller's goes to Apollo Server unparsed. */
 const PLACEHOLDER = parse('subscription { _ }');
@@ -30,7 +31,16 @@ const PLACEHOLDER = parse('subscription { _ }');
 interface Connection {
   readonly socket: WebSocket;
   readonly request: IncomingMessage;
+  readonly place: Holding;
+  readonly bytes: Holding;
   caller?: Caller;
+}
+
+export interface SocketsOptions {
+  readonly schema: GraphQLSchema;
+  readonly authenticate: Authenticate;
+  readonly admission: Admission;
+  readonly logger: Logger;
 }
 
 function authorizationOf(
@@ -47,18 +57,24 @@ export class Sockets {
   private readonly listener = new WebSocketServer({
     noServer: true,
     maxPayload: MAX_BODY_BYTES,
+    // MeteredSocket answers pings, so that unread answers count.
+    autoPong: false,
     handleProtocols: (offered) =>
       [GRAPHQL_TRANSPORT_WS_PROTOCOL, LEGACY_PROTOCOL].find((name) => offered.has(name)) ?? false,
   });
 
   constructor(
-    schema: GraphQLSchema,
     operations: Operations,
-    private readonly authenticate: Authenticate,
-    private readonly logger: Logger,
+    private readonly options: SocketsOptions,
   ) {
+    const { schema } = options;
     this.server = makeServer<Record<string, unknown> | undefined, Connection>({
-      onConnect: ({ connectionParams, extra }) => this.admit(extra, authorizationOf(connectionParams, extra.request)),
+      onConnect: (context) => {
+        const authorization = authorizationOf(context.connectionParams, context.extra.request);
+        // graphql-ws would keep the parameters, whatever their size, for as long as the socket is open.
+        Object.assign(context, { connectionParams: undefined });
+        return this.admit(context.extra, authorization);
+      },
       onSubscribe: ({ extra }, _id, payload) => ({ schema, document: PLACEHOLDER, contextValue: { extra, payload } }),
       async subscribe({ contextValue }) {
         const { extra, payload } = contextValue as { extra: Connection; payload: SubscribePayload };
@@ -80,7 +96,14 @@ export class Sockets {
   }
 
   upgrade(request: IncomingMessage, stream: Duplex, head: Buffer): void {
-    this.listener.handleUpgrade(request, stream, head, (socket) => this.serve(socket, request));
+    if (stream.destroyed) return;
+    const { place, bytes } = this.options.admission.holdSocket(request);
+    stream.once('close', () => [place, bytes].forEach((held) => held.end()));
+    const headerBytes = request.rawHeaders.reduce((sum, text) => sum + text.length, request.url!.length);
+    if (!place.take(1) || !bytes.take(headerBytes)) return refuseUpgrade(stream, 429);
+    this.listener.handleUpgrade(request, stream, head, (socket) =>
+      this.serve({ socket, request, place, bytes }, new MeteredSocket(socket, stream, bytes)),
+    );
   }
 
   /** Closes every socket with a code on which clients connect again. */
@@ -90,15 +113,22 @@ export class Sockets {
   }
 
   private async admit(connection: Connection, authorization: string | undefined): Promise<boolean> {
-    const { socket } = connection;
+    const { socket, request, place, bytes } = connection;
+    const { authenticate, admission } = this.options;
     try {
-      connection.caller = await this.authenticate(authorization);
+      connection.caller = await authenticate(authorization);
     } catch (error) {
-      if (error instanceof TidemarkError && error.extensions.retryable) socket.close(TRY_AGAIN_LATER, error.message);
+      if (error instanceof TidemarkError && error.extensions.retryable)
+        closeSocket(socket, TRY_AGAIN_LATER, error.message);
       return false;
     }
-    const { expiresAt } = connection.caller;
+    const { actor, expiresAt } = connection.caller;
     if (socket.readyState !== socket.OPEN) return false;
+    const caller = admission.callerOf({ actor, request });
+    if (actor.sub !== null && !(place.moveTo(caller) && bytes.moveTo(caller))) {
+      closeSocket(socket, TRY_AGAIN_LATER, NO_SHARE_LEFT);
+      return false;
+    }
     if (Number.isFinite(expiresAt)) {
       const expire = (): void => closeSocket(socket, CloseCode.Forbidden, 'The token has expired');
       const timer = setTimeout(expire, Math.min(expiresAt - Date.now(), MAX_TIMER_MS));
@@ -107,28 +137,20 @@ export class Sockets {
     return true;
   }
 
-  private serve(socket: WebSocket, request: IncomingMessage): void {
+  private serve(connection: Connection, metered: MeteredSocket): void {
+    const { socket } = connection;
+    const { logger } = this.options;
+    const fail = (error: unknown): void => {
+      logger.error({ err: error }, 'A WebSocket could not be served');
+      closeSocket(socket, CloseCode.InternalServerError, 'Internal server error');
+    };
     const plain: ProtocolSocket = {
       protocol: socket.protocol,
-      // Resolves once the message has left, which is what holds a subscription back for a slow reader.
-      send: (text) => new Promise((resolve) => socket.send(text, () => resolve())),
+      send: (text) => metered.send(text),
       close: (code, reason) => closeSocket(socket, code, reason),
-      onMessage: (handle) => {
-        socket.on('message', (data: Buffer) => {
-          if (socket.readyState !== socket.OPEN) return;
-          if (socket.bufferedAmount > MAX_UNREAD_BYTES)
-            return closeSocket(socket, TRY_AGAIN_LATER, 'Read the answers before asking for more');
-          handle(data.toString()).catch((error: unknown) => {
-            this.logger.error({ err: error }, 'A WebSocket message failed');
-            closeSocket(socket, CloseCode.InternalServerError, 'Internal server error');
-          });
-        });
-      },
+      onMessage: (handle) => metered.onMessage((text) => handle(text).catch(fail)),
     };
-    const closed = this.server.opened(socket.protocol === LEGACY_PROTOCOL ? translateLegacy(plain) : plain, {
-      socket,
-      request,
-    });
+    const closed = this.server.opened(socket.protocol === LEGACY_PROTOCOL ? translateLegacy(plain) : plain, connection);
 
     let answered = true;
     const ping = setInterval(() => {
@@ -137,17 +159,10 @@ export class Sockets {
       socket.ping();
     }, PING_MS);
     socket.on('pong', () => (answered = true));
-    socket.on('error', (error) => this.logger.debug({ err: error }, 'A WebSocket failed'));
+    socket.on('error', (error) => logger.debug({ err: error }, 'A WebSocket failed'));
     socket.once('close', (code, reason) => {
       clearInterval(ping);
-      void closed(code, reason.toString());
+      closed(code, reason.toString()).catch(fail);
     });
   }
-}
-
-/** A client that has stopped reading never answers a close, so it is cut off soon after. */
-function closeSocket(socket: WebSocket, code?: number, reason?: string): void {
-  // A close frame has room for 123 bytes, and a reason may quote the client.
-  socket.close(code, reason?.replace(/[^ -~]/g, '?').slice(0, 123));
-  setTimeout(() => socket.terminate(), CLOSE_GRACE_MS).unref();
 }

@@ -9,16 +9,24 @@ export class Shares {
 
   constructor(readonly limit: number) {}
 
+  /** How many callers hold anything. */
+  get callers(): number {
+    return this.held.size;
+  }
+
   heldBy(caller: string): number {
     return this.held.get(caller) ?? 0;
   }
 
+  hasRoom(caller: string, amount = 1): boolean {
+    return this.heldBy(caller) + amount <= this.limit - this.used;
+  }
+
   /** False, with nothing taken, if the caller has had its share. */
   take(caller: string, amount = 1): boolean {
-    const own = this.heldBy(caller) + amount;
-    if (own > this.limit - this.used) return false;
+    if (!this.hasRoom(caller, amount)) return false;
     this.used += amount;
-    this.held.set(caller, own);
+    if (amount > 0) this.held.set(caller, this.heldBy(caller) + amount);
     return true;
   }
 
@@ -27,5 +35,43 @@ export class Shares {
     this.used -= amount;
     if (own > 0) this.held.set(caller, own);
     else this.held.delete(caller);
+  }
+}
+
+/** What one request or connection has taken of its caller's share, so that however it ends, all of it is given back once. */
+export class Holding {
+  private amount = 0;
+  private ended = false;
+
+  constructor(
+    private readonly shares: Shares,
+    private caller: string,
+  ) {}
+
+  /** False, with nothing taken, if the caller has had its share or this has ended. */
+  take(amount: number): boolean {
+    if (this.ended || !this.shares.take(this.caller, amount)) return false;
+    this.amount += amount;
+    return true;
+  }
+
+  giveBack(amount: number): void {
+    if (this.ended) return;
+    this.shares.giveBack(this.caller, amount);
+    this.amount -= amount;
+  }
+
+  /** Counts it all against another caller. If that one has no room, this ends and the result is false. */
+  moveTo(caller: string): boolean {
+    const { amount } = this;
+    this.giveBack(amount);
+    this.caller = caller;
+    this.ended = !this.take(amount);
+    return !this.ended;
+  }
+
+  end(): void {
+    this.giveBack(this.amount);
+    this.ended = true;
   }
 }

@@ -3,15 +3,56 @@ import { Admission } from '../../src/gateway/admission.js';
 import { Capacity } from '../../src/gateway/capacity.js';
 
 const MIB = 1024 * 1024;
-const roomy = () => new Admission({ perCaller: 0, requests: 5000, subscriptions: 50_000 });
+const limits = { perCaller: 0, requests: 5000, subscriptions: 50_000, sockets: 50_000, trustedProxies: [] };
+const roomy = () => new Admission(limits);
 
-test('requests are refused past 256 MiB of bodies under way, until one is answered', () => {
+/** How many times `take` succeeds before it is throttled. */
+function untilRefused(take: (count: number) => unknown): number {
+  for (let count = 0; ; count++) {
+    try {
+      take(count);
+    } catch (error) {
+      expect(error).toMatchObject({ code: 'THROTTLED' });
+      return count;
+    }
+  }
+}
+
+test('one caller gets half of the 256 MiB of bodies under way, and more when one is answered', () => {
   const admission = roomy();
-  const releases = Array.from({ length: 128 }, () => admission.admit('ann', 2 * MIB));
-  expect(() => admission.admit('bob', 1)).toThrow('The gateway is at its capacity.');
-  releases[0]();
-  admission.admit('bob', 2 * MIB);
+  const release = admission.admit('ann', 2 * MIB);
+  expect(untilRefused(() => admission.admit('ann', 2 * MIB))).toBe(63);
+  release();
+  admission.admit('ann', 2 * MIB);
+  expect(untilRefused((count) => admission.admit(`caller ${count}`, 2 * MIB))).toBe(64);
+  expect(() => admission.admit('bob', 1)).toThrow('The gateway is at its capacity');
   expect(admission.requests).toBe(128);
+});
+
+test('one caller gets half of the places and of the subscriptions', () => {
+  const admission = new Admission({ ...limits, subscriptions: 100 });
+  expect(['ann', 'bob'].map((caller) => untilRefused(() => admission.admit(caller, 0)))).toEqual([2500, 1250]);
+  expect(['ann', 'bob'].map((caller) => untilRefused(() => admission.subscribe(caller)))).toEqual([50, 25]);
+});
+
+/** A gateway with no CPU to spare that has answered none of these callers' operations for a second. */
+function overloadedBy(callerOf: (count: number) => string): Admission {
+  const capacity = new Capacity(() => true);
+  const admission = new Admission(limits, () => 0, capacity);
+  for (let count = 0; count < 1000; count++) admission.admit(callerOf(count), 0);
+  for (const later of [60_000, 60_500]) capacity.hasRoomBeside(1000, performance.now() + later);
+  return admission;
+}
+
+test('an overloaded gateway turns away the caller who made the queue, and serves others', () => {
+  const admission = overloadedBy(() => 'ann');
+  expect(() => admission.admit('ann', 0)).toThrow('The gateway is at its capacity');
+  for (const caller of ['bob', 'bob', 'cy']) admission.admit(caller, 0);
+});
+
+test('an overloaded gateway takes no more from a crowd of equal callers', () => {
+  const admission = overloadedBy((count) => `caller ${count}`);
+  expect(() => admission.admit('bob', 0)).toThrow('The gateway is at its capacity');
 });
 
 test('a caller has at most 10,000 subscriptions, which leaves room for others', () => {
