@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { z } from 'zod';
 import { fieldPath, firstIssue } from './errors.js';
-import { findIn } from './plain-json.js';
+import { copyOf, findIn } from './plain-json.js';
 
 /** A string or a number in JSON text. Strings are matched so that the digits in them are passed over. */
 export const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?/g;
@@ -66,5 +66,7 @@ export function fitJson(schema: z.ZodType, value: unknown): Fit {
   if (error) return firstIssue(schema.safeParse(value, { error: ({ input }) => whyRefused(input) }).error ?? error);
   // `z.unknown()` lets anything through.
   const kept = findIn(value, whyRefused) && findIn(data, whyRefused);
-  return kept ? { field: fieldPath(kept.path), problem: kept.what } : { data };
+  if (kept) return { field: fieldPath(kept.path), problem: kept.what };
+  // Copied, since it holds the schema's own defaults.
+  return { data: copyOf(data) };
 }

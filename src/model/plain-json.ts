@@ -1,4 +1,5 @@
 /// <reference lib="es2024.string" />
+import { deepCopy } from './deep-copy.js';
 import { fieldPath } from './errors.js';
 
 /** An object or an array. */
@@ -73,18 +74,14 @@ export function describe({ path, what }: Found): string {
 }
 
 /**
- * A copy that shares no array or plain object with the value. A topic's schema may also make dates, maps and sets, which
- * are copied too. An instance of any other class is kept as it is.
+ * A copy that shares nothing with the value. This runs several times for each event that is folded, so JSON takes a short
+ * way. The rest, which only a topic's schema can make, goes to `deepCopy`.
  */
 export function copyOf<Value>(value: Value): Value {
   if (!isContainer(value)) return value;
   if (Array.isArray(value)) return value.map(copyOf) as Value;
-  if (isPlainObject(value)) {
-    const copy: Container = { ...value };
-    for (const key in copy) if (isContainer(copy[key])) copy[key] = copyOf(copy[key]);
-    return copy as Value;
-  }
-  if (value instanceof Date) return new Date(value) as Value;
-  if (value instanceof Map) return new Map(copyOf([...value])) as Value;
-  return value instanceof Set ? (new Set(copyOf([...value])) as Value) : value;
+  if (!isPlainObject(value)) return deepCopy(value);
+  const copy: Container = { ...value };
+  for (const key in copy) if (isContainer(copy[key])) copy[key] = copyOf(copy[key]);
+  return copy as Value;
 }

@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import { firstIssue, messageOf, SetupError } from './errors.js';
 import type { Events } from './events.js';
 import { fitJson, parseJson } from './exact-json.js';
-import { copyOf, oddityOf } from './plain-json.js';
+import { oddityOf } from './plain-json.js';
 import { whyInexact } from './why-inexact.js';
 
 const TOPIC_NAME = /^[\w-][\w.-]{0,199}$/;
@@ -59,8 +59,7 @@ function misfit(topic: Topic, { field, problem }: { field: string; problem: stri
 
 export function decodeValue(topic: Topic, value: Buffer | null): unknown {
   const fit = fitJson(topic.schema, parseValue(topic.format, value));
-  // Copied, since it holds the schema's own defaults.
-  if ('data' in fit) return copyOf(fit.data);
+  if ('data' in fit) return fit.data;
   throw misfit(topic, fit);
 }
 

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { nextEvents, runsOf } from '../consumer/runs.js';
+import { deepCopy } from '../model/deep-copy.js';
 import { differences } from '../model/differences.js';
 import type { RawEvent } from '../model/events.js';
 import type { FoldedRow } from '../model/fold.js';
 import { streamName } from '../model/names.js';
-import { copyOf } from '../model/plain-json.js';
 import type { Projection } from '../model/projection.js';
 import type { Replay } from '../outbox/replay.js';
 import { foldSteps, stepsOf, type Stop } from '../projector/fold-batch.js';
@@ -36,7 +36,7 @@ async function deliver(
     );
     const stops = new Map<string, Stop>();
     const steps = stepsOf(projection, events, stops);
-    const folded = foldSteps(projection, steps, copyOf(rows), stops);
+    const folded = foldSteps(projection, steps, deepCopy(rows), stops);
     for (const { error } of stops.values()) throw error;
     if (!writes) return;
     for (const [key, row] of folded!) rows.set(key, row);
