@@ -1,11 +1,11 @@
 import { afterEach, expect, test } from '@jest/globals';
-import { command, defineAggregate, defineModule, defineProjection, defineTopic } from 'tidemark';
+import { command, defineAggregate, defineModule, defineProjection, defineReaction, defineTopic } from 'tidemark';
 import { eventually, startTestApp } from 'tidemark/testing';
 import { z } from 'zod';
 import { liveRows } from '../support/harbour.js';
 import { admin, SERVING, SLOW_MS } from '../support/ledger.js';
 import { book } from '../support/library.js';
-import { produce } from '../support/messaging.js';
+import { brokersOf, produce } from '../support/messaging.js';
 
 const books = defineAggregate({
   ...book,
@@ -101,4 +101,19 @@ test("a topic's record is whole for each row and each try, and a rounded number 
     expect.stringContaining('at fines[0]: a JavaScript number cannot hold 9007199254740993 exactly'),
   ]);
   expect(await liveRows(app, 'desks')).toEqual({ a: { fines: [1] }, b: { fines: [1, 2] } });
+});
+
+test("a reaction that changes a topic's record and fails finds it whole at the next try", async () => {
+  const holds = defineTopic({ name: 'holds', format: 'json', schema: z.object({ titles: z.array(z.string()) }) });
+  const seen = [];
+  const take = ({ titles }) => {
+    if (seen.push(titles.splice(0)) === 1) throw new Error('This time only.');
+  };
+  const reactions = [defineReaction({ name: 'fetching', from: holds, on: { holds: take } })];
+  const env = { LOG_LEVEL: 'silent', KAFKA_PARTITIONS: '1' };
+  app = await startTestApp({ modules: [defineModule({ name: 'library', reactions })], roles: ['reactor'], env });
+  await eventually(async () => expect(await brokersOf(app).groups()).toContain('reactor.fetching'), SLOW_MS);
+  await produce(app, 'holds', [{ value: '{"titles":["Emma"]}' }]);
+  await eventually(() => expect(seen).toHaveLength(2), SLOW_MS);
+  expect(seen).toEqual([['Emma'], ['Emma']]);
 });
