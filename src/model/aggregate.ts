@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import type { Actor } from './actor.js';
-import { deepCopy } from './deep-copy.js';
+import { copyOf } from './plain-json.js';
 import { SetupError } from './errors.js';
 import {
   defineEvents,
@@ -134,5 +134,5 @@ export function defineAggregate<
 
 /** The state that these events, from version 1 on, lead to. */
 export function stateOf<State>(aggregate: Aggregate<EventSchemas, State>, events: readonly Event[]): State {
-  return events.reduce((state, event) => aggregate.evolve(state, deepCopy(event)), aggregate.initial());
+  return events.reduce((state, event) => aggregate.evolve(state, copyOf(event)), aggregate.initial());
 }

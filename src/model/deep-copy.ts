@@ -17,11 +17,11 @@ export function deepCopy<Value>(value: Value, onShared?: () => void): Value {
     return empty;
   }
 
-  function copyFields(source: Record<PropertyKey, unknown>, target: object): void {
+  function copyFields(source: Record<PropertyKey, unknown>, target: Record<PropertyKey, unknown>): void {
     for (const key of Reflect.ownKeys(source)) {
       const field = Object.getOwnPropertyDescriptor(source, key)!;
       if (isClosure(key, field)) onShared?.();
-      if (field.enumerable && 'value' in field && !(key in target)) Reflect.set(target, key, copy(field.value));
+      if (field.enumerable && 'value' in field && !(key in target)) target[key] = copy(field.value);
       else Object.defineProperty(target, key, 'value' in field ? unlocked(field, copy(field.value)) : field);
     }
   }
@@ -31,7 +31,7 @@ export function deepCopy<Value>(value: Value, onShared?: () => void): Value {
     if (copies.has(source)) return copies.get(source);
     switch (kindOf(source)) {
       case 'object':
-        return shell(source, Object.create(Object.getPrototypeOf(source) as object | null) as object, (target) =>
+        return shell(source, Object.create(Object.getPrototypeOf(source) as object | null) as never, (target) =>
           copyFields(source as Record<PropertyKey, unknown>, target),
         );
       case 'array':

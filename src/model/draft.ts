@@ -1,16 +1,31 @@
 import { deepCopy, isClosure, unlocked } from './deep-copy.js';
+import { draftCollection, type Collection, type Views } from './draft-collection.js';
 import { kindOf } from './value-kind.js';
 
-type Collection = Map<unknown, unknown> | Set<unknown>;
+const MAX_FLAT_FIELDS = 32;
+/** Objects with more fields than that. They are remembered, since even counting their fields visits them all. */
+const wide = new WeakSet<object>();
+
+/** True for a small plain object with no objects in it, which is cheaper to copy than to give a proxy. */
+function isFlat(source: object): boolean {
+  if (wide.has(source) || Object.getPrototypeOf(source) !== Object.prototype) return false;
+  const keys = Reflect.ownKeys(source);
+  if (keys.length > MAX_FLAT_FIELDS) wide.add(source);
+  const isSimple = (key: PropertyKey): boolean => {
+    const field = Object.getOwnPropertyDescriptor(source, key)!;
+    return field.enumerable === true && 'value' in field && Object(field.value) !== field.value;
+  };
+  return keys.length <= MAX_FLAT_FIELDS && keys.every(isSimple);
+}
 
 /**
  * A view of a value that may be changed freely, while the value stays as it is. A copy would do the same, at a cost
  * that grows with the value. Here each object gets a proxy when it is first reached, and what is written stays with the
  * proxy, so the cost is that of the parts that are used.
  */
-export class Draft {
-  /** The view of each object that was reached. A view, or an object that the borrower made, is its own. */
+export class Draft implements Views {
   private readonly views = new Map<unknown, unknown>();
+  /** The object behind each view. An object that the borrower made stands for itself. */
   private readonly sources = new Map<unknown, unknown>();
 
   /** `onOpaque` is called, and throws, at a part whose changes no proxy could hold back. */
@@ -18,14 +33,18 @@ export class Draft {
 
   of<Value>(source: Value): Value {
     if (typeof source === 'function') this.onOpaque();
-    if (typeof source !== 'object' || source === null) return source;
+    if (typeof source !== 'object' || source === null || this.sources.has(source)) return source;
     let view = this.views.get(source);
     if (view === undefined) {
       view = this.open(source);
-      this.views.set(source, view).set(view, view);
+      this.views.set(source, view);
       this.sources.set(view, source);
     }
     return view as Value;
+  }
+
+  sourceOf(view: unknown): unknown {
+    return this.sources.get(view) ?? view;
   }
 
   private open(source: object): unknown {
@@ -38,17 +57,17 @@ export class Draft {
       case 'bytes':
         return deepCopy(source);
       case 'object':
-        return this.fields(source);
+        return isFlat(source) ? { ...source } : this.fields(source);
       case 'array':
         return this.items(source as unknown[]);
       case 'map':
       case 'set':
-        return this.collection(source as Collection);
+        return draftCollection(source as Collection, this);
     }
   }
 
   private own<Value>(value: Value): Value {
-    if (typeof value === 'object' && value !== null && !this.views.has(value)) this.views.set(value, value);
+    if (typeof value === 'object' && value !== null && !this.sources.has(value)) this.sources.set(value, value);
     return value;
   }
 
@@ -90,11 +109,15 @@ export class Draft {
     let items = source;
     const writable = (): unknown[] => (items === source ? (items = source.slice()) : items);
     const read = (key: PropertyKey): unknown => {
-      const value: unknown = Reflect.get(items, key);
-      return Object.hasOwn(items, key) ? this.of(value) : value;
+      const value: unknown = items[key as number];
+      return typeof value === 'function' && !Object.hasOwn(items, key) ? value : this.of(value);
     };
+    const search =
+      (method: 'includes' | 'indexOf') =>
+      (item: unknown, from?: number): unknown =>
+        (Object(item) === item ? items.map((other) => this.of(other)) : items)[method](item, from);
     return new Proxy<unknown[]>([], {
-      get: (_, key) => read(key),
+      get: (_, key) => (key === 'includes' || key === 'indexOf' ? search(key) : read(key)),
       has: (_, key) => key in items,
       ownKeys: () => Reflect.ownKeys(items),
       getOwnPropertyDescriptor(_, key) {
@@ -106,48 +129,5 @@ export class Draft {
       defineProperty: this.onOpaque,
       preventExtensions: this.onOpaque,
     });
-  }
-
-  /** Looking up, adding and replacing need no copy. Any other use fills the proxy's target with views of all entries. */
-  private collection(source: Collection): Collection {
-    const isMap = 'get' in source;
-    const target = isMap ? new Map() : new Set();
-    const written = new Map<unknown, unknown>();
-    let isFilled = false;
-    const keyIn = (key: unknown): unknown => this.sources.get(key) ?? key;
-    const put = (key: unknown, value: unknown): unknown => ('get' in target ? target.set(key, value) : target.add(key));
-    const fill = (): void => {
-      if (isFilled) return;
-      for (const [key, value] of source.entries()) put(this.of(key), this.of(value));
-      for (const [key, value] of written) put(key, value);
-      isFilled = true;
-    };
-    const write = (key: unknown, value: unknown): unknown => {
-      if (isFilled) put(key, value);
-      else written.set(key, value);
-      return view;
-    };
-    const has = (key: unknown): boolean => (isFilled ? target.has(key) : written.has(key) || source.has(keyIn(key)));
-    const get = (key: unknown): unknown => {
-      if (isFilled) return (target as Map<unknown, unknown>).get(key);
-      return written.has(key) ? written.get(key) : this.of((source as Map<unknown, unknown>).get(keyIn(key)));
-    };
-    const size = (): number =>
-      isFilled ? target.size : source.size + [...written.keys()].filter((key) => !source.has(keyIn(key))).length;
-    const quick: Record<PropertyKey, unknown> = isMap ? { has, get, set: write } : { has, add: write };
-
-    const view: Collection = new Proxy(target, {
-      get(_, key): unknown {
-        if (key === 'size') return size();
-        if (Object.hasOwn(quick, key)) return quick[key];
-        const member: unknown = Reflect.get(target, key);
-        if (typeof member !== 'function' || key === 'constructor') return member;
-        return (...args: unknown[]): unknown => {
-          fill();
-          return Reflect.apply(member, target, args);
-        };
-      },
-    });
-    return view;
   }
 }

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
 import type { Aggregate, Command } from '../model/aggregate.js';
-import { deepCopy } from '../model/deep-copy.js';
+import { copyOf } from '../model/plain-json.js';
 import type { Event } from '../model/events.js';
 import { readEvent } from '../model/read-event.js';
 import { batched } from '../mongo/batcher.js';
@@ -119,7 +119,7 @@ export class Heads {
       try {
         for (const raw of eventsOf(document)) {
           const event = readEvent(this.aggregate, raw);
-          head.history?.push(deepCopy(event));
+          head.history?.push(copyOf(event));
           head.state = this.aggregate.evolve(head.state, event);
         }
         passDocument(head, document);

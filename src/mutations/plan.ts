@@ -1,6 +1,6 @@
 import { stateOf } from '../model/aggregate.js';
 import { bytesOf, decide, MAX_COMMIT_BYTES, MAX_COMMIT_EVENTS, type EncodedEvent } from '../model/decide.js';
-import { deepCopy } from '../model/deep-copy.js';
+import { copyOf } from '../model/plain-json.js';
 import { TidemarkError } from '../model/errors.js';
 import type { Event } from '../model/events.js';
 import { OpaqueState, type Lendable } from '../model/lend.js';
@@ -111,8 +111,8 @@ export function plan<Request extends CommandRequest>(
     }
     try {
       // The state may keep or change an event's data, and the sender gets these events too.
-      for (const event of deepCopy(events)) state = aggregate.evolve(state, event);
-      history?.push(...deepCopy(events));
+      for (const event of copyOf(events)) state = aggregate.evolve(state, event);
+      history?.push(...copyOf(events));
     } catch (error) {
       throw new EvolveFailure(request, error);
     }

@@ -1,7 +1,7 @@
 import type { StoredTimer } from '../consumer/due-work.js';
 import type { Command } from '../model/aggregate.js';
 import { parseInput } from '../model/decide.js';
-import { deepCopy } from '../model/deep-copy.js';
+import { copyOf } from '../model/plain-json.js';
 import { TidemarkError } from '../model/errors.js';
 import type { Event } from '../model/events.js';
 import { ID_RULE, isId } from '../model/names.js';
@@ -151,7 +151,7 @@ async function run(reaction: Reaction, event: Event, ports: Ports, traceparent: 
   };
 
   // The handler may run again for this event, and must then find it as it was.
-  const lent = deepCopy(event);
+  const lent = copyOf(event);
   const [outcome] = await Promise.allSettled([(async () => await handler(lent.data, effects, lent))()]);
   while (begun.length > 0) await Promise.all(begun.splice(0));
   if (interruption) throw interruption;

@@ -4,7 +4,6 @@ import type { Environment } from '../app/settings.js';
 import type { Actor } from '../model/actor.js';
 import { stateOf, type Aggregate, type Command } from '../model/aggregate.js';
 import { defineConfig, selectModules } from '../model/config.js';
-import { deepCopy } from '../model/deep-copy.js';
 import type { Event, EventOf, Events, EventSchemas, RawEvent } from '../model/events.js';
 import type { Module } from '../model/module.js';
 import { streamName } from '../model/names.js';
@@ -142,7 +141,7 @@ export class Simulation {
 
   events<Schemas extends EventSchemas>(source: Events<Schemas>, id: string): EventOf<Events<Schemas>>[] {
     return (this.streams.get(streamName(source.name, id))?.events ?? []).map((raw): Event =>
-      readEvent(source, deepCopy(raw)),
+      readEvent(source, raw),
     ) as never;
   }
 

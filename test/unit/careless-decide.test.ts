@@ -128,6 +128,10 @@ test('any run of changes gives a decide what it would give on the state itself',
     (s, key) => s.map.get(key) && s.map.get(key).n++,
     (s) => [s.set.has(s.list[0]), s.set.add(s.list[0]).size],
     (s) => s.set.delete(s.list[0]),
+    (s) => [s.map.clear(), s.map.size],
+    (s) =>
+      s.map.forEach((_: unknown, key: string, map: any) => key === 'a' && map.delete(key) && map.set('b', { n: 5 })),
+    (s) => [[...s.map.keys()], [...s.set.entries()], s.list.includes(s.byName[1])],
     (s) => isDeepStrictEqual(s.list, [{ n: 0 }, { n: 1 }]),
   ];
   const show = (s: any) => JSON.stringify([s.list, s.byName, [...s.map], [...s.set]]);
@@ -214,12 +218,12 @@ test('a decide that uses one entry of a large Map does not visit the others', as
     bins().set(-1, new Proxy({ bottles: 1 }, { getPrototypeOf: () => (visits++, Object.prototype) }));
   const cellar = cellarOf(
     watched,
-    (state) => state.set(5, { bottles: state.get(7)!.bottles++ }),
+    (state) => state.set(5, { bottles: state.get(7)!.bottles++ }).delete(state.keys().next().value!),
     ({ size }) => size,
   );
   const { seen } = await start(cellar);
   await seen(cellar.commands.look('c', {}));
   visits = 0;
-  expect(await seen(cellar.commands.spoil('c', { refuse: false }))).toBe(100_001);
+  expect(await seen(cellar.commands.spoil('c', { refuse: false }))).toBe(100_000);
   expect(visits).toBe(0);
 });
