@@ -3,6 +3,7 @@ import { batched } from '../mongo/batcher.js';
 import { decode } from '../mongo/find-all.js';
 import { withReadDeadline } from '../mongo/read-deadline.js';
 import type { RowDocument } from '../rows/documents.js';
+import { isScalar } from '../rows/page.js';
 import type { ReadTurns } from './read-turns.js';
 
 /** Reads rows by id, and spends their bytes from the budget. */
@@ -30,6 +31,11 @@ function wanted(requests: readonly Request[]): Map<string, Request[]> {
   return byId;
 }
 
+/** A resolver gets a shallow copy of a row, so a flat one can be shared. */
+function isFlat({ data }: RowDocument): boolean {
+  return Object.values(data ?? {}).every(isScalar);
+}
+
 /** False if it stopped because a request's budget ran out. Each gets its own copy of a row, which it may change. */
 async function serve(scan: Scan, requests: readonly Request[]): Promise<boolean> {
   const byId = wanted(requests);
@@ -40,7 +46,7 @@ async function serve(scan: Scan, requests: readonly Request[]): Promise<boolean>
     for (const [index, request] of (byId.get(document._id) ?? []).entries()) {
       try {
         request.budget?.spend('rowBytes', bytes.length);
-        request.found.set(document._id, index === 0 ? document : decode(bytes));
+        request.found.set(document._id, index === 0 || isFlat(document) ? document : decode(bytes));
       } catch (error) {
         request.failure = error as Error;
         isWhole = false;
