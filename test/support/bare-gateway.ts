@@ -22,7 +22,7 @@ export async function bareGateway(schema: GraphQLSchema) {
     examples: [],
     origins: { allowed: [], loopbackOnly: false },
     authenticate: async () => ({ actor: { sub: 'keeper', roles: [] }, expiresAt: Infinity }),
-    admission: new Admission({ perCaller: 0, requests: 1000, subscriptions: 1000 }),
+    admission: new Admission({ perCaller: 0, requests: 1000, subscriptions: 1000, sockets: 10, trustedProxies: [] }),
     errors: { explain: () => undefined, expose: true, logger: pino({ level: 'silent' }) },
     createContext: (actor, { idempotencyKey }) => ({
       actor,
