@@ -10,6 +10,7 @@ import { notFound } from '../model/errors.js';
 import type { Events } from '../model/events.js';
 import type { Module } from '../model/module.js';
 import { isTopic } from '../model/topic.js';
+import { withOwners } from '../model/with-owners.js';
 import { Cluster, type Database } from '../mongo/cluster.js';
 import type { Commands } from '../mutations/commands.js';
 import { BacklogGuard } from '../outbox/backlog-guard.js';
@@ -111,11 +112,12 @@ export class Engine implements System {
       onOutcome: this.meters.onOutcome,
     };
     this.commands = new RoutedCommands(commandsOptions, this.postgres);
+    const everyAggregate = config.modules.flatMap(({ aggregates }) => aggregates);
     const folding = this.modules.flatMap(({ projections }) =>
       projections.map((projection) =>
         projection.sources.some(isTopic)
           ? topicBuilder(projection, config.modules, this)
-          : eventBuilder(projection, this.logOf),
+          : eventBuilder(withOwners(projection, everyAggregate), this.logOf),
       ),
     );
     this.builders = [...folding, ...this.postgres.builders];

@@ -4,6 +4,7 @@ import type { Module } from '../model/module.js';
 import { keepRunning, withScope } from '../model/retry.js';
 import { isTopic } from '../model/topic.js';
 import { consumerName, distinctTopics, upstreamOf, writersOf, type Writer } from '../model/topology.js';
+import { withOwners } from '../model/with-owners.js';
 import { topicOf } from '../outbox/cloud-event.js';
 import { reportProgress } from '../projector/progress.js';
 import { announceTopic, type AnnouncedWriter } from '../reactions/announcer.js';
@@ -59,7 +60,7 @@ export function reactorsOf(
   return [
     ...module.reactions.map((reaction) => {
       const { name, sources, publishes } = reaction;
-      const reactor = new Reactor(reaction, contextFor({ reaction: name }));
+      const reactor = new Reactor(withOwners(reaction, shared.aggregates), contextFor({ reaction: name }));
       if (publishes.length > 0) report({ kind: 'reactor', name }, sources, reactor.consumer);
       return reactor.run(signal);
     }),

@@ -24,13 +24,13 @@ export function parseInput(command: Command): unknown {
   throw badInput(field, problem);
 }
 
-export function encodeEvent(source: Events, { type, data }: NewEvent): EncodedEvent {
+export function encodeEvent(source: Events, { type, data }: NewEvent, input?: unknown): EncodedEvent {
   const versions = versionsOf(source, type);
   if (!versions) throw new Error(`The aggregate ${source.name} does not declare the event ${type}.`);
   return {
     type,
     dataversion: versions.schemas.length,
-    data: JSON.stringify(parseEventData(versions.latest, type, data)),
+    data: JSON.stringify(parseEventData(versions.latest, type, data, input)),
   };
 }
 
@@ -61,7 +61,7 @@ export function decide(command: Command, from: Lendable, input: unknown, context
   const events = lend(from, (state) => {
     const decided: unknown = command.definition(state as never, ...argumentsFor(input, context));
     checkDecided(command, decided);
-    return decided.map((event) => encodeEvent(command.aggregate, event));
+    return decided.map((event) => encodeEvent(command.aggregate, event, input));
   });
   const bytes = bytesOf(events);
   if (bytes > MAX_EVENT_BYTES) {

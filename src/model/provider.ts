@@ -53,11 +53,11 @@ export function defineProvider(options: {
 export type Call<Result> = (request: { url: string; key: string; signal: AbortSignal }) => Promise<Result>;
 
 /** An answer is stored as JSON text, and the handler gets it from there. One that this would change is final. */
-export function withExactAnswer<Result>(provider: Provider, call: Call<Result>): Call<Result> {
+export function withExactAnswer<Result>(provider: string, call: Call<Result>): Call<Result> {
   return async (request) => {
     const answer = await call(request);
     const change = whyInexact(answer);
-    if (change) throw new FinalError(`The answer of the provider ${provider.name} cannot be stored: ${change}.`);
+    if (change) throw new FinalError(`The answer of the provider ${provider} cannot be stored: ${change}.`);
     return answer;
   };
 }

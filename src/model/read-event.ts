@@ -14,13 +14,16 @@ function misfit(error: z.ZodError): string {
 }
 
 /** The data of a new event as it is to be stored. It throws, naming the field, for what would not come back as it is. */
-export function parseEventData(schema: z.ZodType, type: string, data: unknown): unknown {
+export function parseEventData(schema: z.ZodType, type: string, data: unknown, input?: unknown): unknown {
   const result = schema.safeParse(data);
   if (!result.success) throw new Error(`The data of ${type} does not fit its schema${misfit(result.error)}`);
   const found = findIn(result.data, oddityOf);
   if (!found) return result.data;
-  // Text is the one thing here that a caller can send and a schema lets through.
-  if (found.what === HALF_A_CHARACTER) throw badInput(fieldPath(found.path), `holds ${HALF_A_CHARACTER}`);
+  // Text is the one thing here that a caller can send and a schema lets through. It is named as the command's input has it.
+  if (found.what === HALF_A_CHARACTER) {
+    const { path } = findIn(input, (part) => (typeof part === 'string' ? oddityOf(part) : undefined)) ?? found;
+    throw badInput(fieldPath(path), `holds ${HALF_A_CHARACTER}`);
+  }
   throw new Error(`Expected the data of ${type} to be plain JSON; it holds ${describe(found)}.`);
 }
 

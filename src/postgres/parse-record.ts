@@ -1,6 +1,6 @@
-export type Struct = Readonly<Record<string, unknown>>;
+import { STRING_OR_NUMBER } from '../model/exact-json.js';
 
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?/g;
+export type Struct = Readonly<Record<string, unknown>>;
 
 export function isStruct(value: unknown): value is Struct {
   return typeof value === 'object' && value !== null && !Array.isArray(value);

@@ -1,5 +1,5 @@
 import type { Module } from '../model/module.js';
-import { FinalError } from '../model/provider.js';
+import { FinalError, withExactAnswer } from '../model/provider.js';
 import type { Setting } from '../model/setting.js';
 import { providerClient } from './calls.js';
 import type { Ports } from './run-handler.js';
@@ -28,7 +28,7 @@ export function modulePorts(
         throw new FinalError(
           `A reaction calls the provider ${name}. Add it to the providers of the module ${module.name}.`,
         );
-      return once(`${name}/${key}`, () => client(key, call));
+      return once(`${name}/${key}`, () => client(key, withExactAnswer(name, call)));
     },
     setting({ name }) {
       if (!declared.has(name))

@@ -4,6 +4,7 @@ import { Consumer } from '../consumer/loop.js';
 import { beyondTheLog, runsOf } from '../consumer/runs.js';
 import type { Source } from '../consumer/source.js';
 import { originOf, topicEvent } from '../consumer/topic-event.js';
+import { wakeMisfits } from '../consumer/wake-misfits.js';
 import { Publisher } from '../kafka/publisher.js';
 import type { IncomingRecord } from '../kafka/record.js';
 import { allEnded } from '../model/all-ended.js';
@@ -82,7 +83,10 @@ export class Reactor {
       name,
       sources: [...sources, retries.source],
       overlap: MAX_RECORDS_UNDER_WAY,
-      prepare: async () => void (this.start = await startingPoint(database, brokers, reaction)),
+      prepare: async () => {
+        this.start = await startingPoint(database, brokers, reaction);
+        await wakeMisfits(this.due);
+      },
       handle: (items, signal) => this.handle(items, signal),
       handleHistory: (items, signal) =>
         this.handle(

@@ -1,7 +1,8 @@
 import { Consumer } from '../consumer/loop.js';
 import { Publisher } from '../kafka/publisher.js';
 import { headerOf, type IncomingRecord, type OutgoingRecord } from '../kafka/record.js';
-import { badInput, firstIssue, messageOf, TidemarkError } from '../model/errors.js';
+import { badInput, messageOf, TidemarkError } from '../model/errors.js';
+import { fitJson } from '../model/exact-json.js';
 import type { Responder } from '../model/request.js';
 import { encodeValue, parseValue } from '../model/topic.js';
 import { TOPIC_ONLY, type ModuleContext } from './context.js';
@@ -40,10 +41,9 @@ function questionOf({ request }: Responder, { value }: IncomingRecord): unknown 
   } catch (error) {
     throw badInput('', messageOf(error));
   }
-  const result = request.topic.schema.safeParse(json);
-  if (result.success) return result.data;
-  const { field, problem } = firstIssue(result.error);
-  throw badInput(field, problem);
+  const fit = fitJson(request.topic.schema, json);
+  if ('data' in fit) return fit.data;
+  throw badInput(fit.field, fit.problem);
 }
 
 /** Answers a request's topic until the signal aborts. */

@@ -5,6 +5,7 @@ import type { Source } from '../consumer/source.js';
 import type { Publisher } from '../kafka/publisher.js';
 import type { RawEvent } from '../model/events.js';
 import type { Reaction } from '../model/reaction.js';
+import { NewerEventError } from '../model/read-event.js';
 import { batched } from '../mongo/batcher.js';
 import { verdict } from './verdict.js';
 
@@ -72,14 +73,10 @@ export class Retries {
       failures: next.failures,
     };
     // A parked stream that was redriven stays a dead letter until it gets through.
-    return this.store({
-      event,
-      error,
-      work: {
-        ...work,
-        kind: dueAt === null || (before?.kind === 'stream' && before.version === version) ? 'stream' : 'retry',
-      },
-    });
+    const wasListed = before?.kind === 'stream' && before.version === version;
+    // One that waits for newer code is listed too, since that code may never come.
+    const isListed = dueAt === null || wasListed || error instanceof NewerEventError;
+    return this.store({ event, error, work: { ...work, kind: isListed ? 'stream' : 'retry' } });
   }
 
   private log(level: 'warn' | 'error', failures: readonly Failure[], message: string): void {

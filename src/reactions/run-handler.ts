@@ -10,6 +10,7 @@ import type { Effects, Reaction } from '../model/reaction.js';
 import type { Setting } from '../model/setting.js';
 import { encodeValue } from '../model/topic.js';
 import { continueTrace, within } from '../model/tracing.js';
+import { whyInexact } from '../model/why-inexact.js';
 import { Given } from '../mutations/given.js';
 import { digest, type SendOptions } from '../mutations/request.js';
 import { Series } from '../mutations/series.js';
@@ -127,6 +128,8 @@ async function run(reaction: Reaction, event: Event, ports: Ports, traceparent: 
       const input = JSON.stringify(command.input) ?? '';
       // Checked as it will come back, so that input which JSON does not keep fails now and not when the timer fires.
       parseInput({ ...command, input: inputOf({ input }) });
+      const change = whyInexact(command.input, command.definition.input);
+      if (change) throw new FinalError(`The input of the timer ${key} cannot be stored: ${change}.`);
       const timer = {
         aggregate: aggregate.name,
         name,

@@ -9,6 +9,7 @@ import { streamName } from '../model/names.js';
 import type { Projection } from '../model/projection.js';
 import type { Replay } from '../outbox/replay.js';
 import { foldSteps, stepsOf, type Stop } from '../projector/fold-batch.js';
+import { following } from './declared-by.js';
 import { deliveries, type Delivery } from './deliveries.js';
 import { assertAudited, plainFold } from './given-projection.js';
 
@@ -60,7 +61,7 @@ export async function checkProjection<Data>(
   streams: readonly (readonly RawEvent[])[],
   { seed = 1, runs = 100 }: { seed?: number; runs?: number } = {},
 ): Promise<void> {
-  const projection = subject as Projection;
+  const projection = following(subject, streams);
   const expected = plainFold(projection, streams);
   assertAudited(projection, streams, expected);
   const all = streams.flat();

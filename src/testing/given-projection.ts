@@ -4,6 +4,7 @@ import type { RawEvent } from '../model/events.js';
 import { foldInto, keysOf, readEventFor, type FoldedRow } from '../model/fold.js';
 import { copyOf } from '../model/plain-json.js';
 import type { Projection } from '../model/projection.js';
+import { following } from './declared-by.js';
 
 /** Each stream in turn, each event once and in order. */
 export function plainFold(projection: Projection, streams: readonly (readonly RawEvent[])[]): Map<string, FoldedRow> {
@@ -41,8 +42,9 @@ export function givenStreams<Data>(
   projection: Projection<Data, unknown>,
   streams: readonly (readonly RawEvent[])[],
 ): GivenRows<Data> {
-  const rows = plainFold(projection as Projection, streams);
-  assertAudited(projection as Projection, streams, rows);
+  const follower = following(projection, streams);
+  const rows = plainFold(follower, streams);
+  assertAudited(follower, streams, rows);
   const result: GivenRows<Data> = {
     row(id) {
       const { data = null, version = 0 } = rows.get(id) ?? {};

@@ -1,6 +1,7 @@
 import { encodeEvent } from '../model/decide.js';
 import type { Events, EventSchemas, NewEvent, RawEvent } from '../model/events.js';
 import { streamName } from '../model/names.js';
+import { declaredBy } from './declared-by.js';
 
 /** The time of every event and command for which a test gives none. */
 export const TEST_TIME = '2030-01-01T00:00:00.000Z';
@@ -23,6 +24,15 @@ export function stream<Schemas extends EventSchemas>(
     const version = index + 1;
     const id = `${streamName(source.name, streamId)}@1.${version}`;
     const metadata = { id, aggregate: source.name, streamId, version, epoch: 1, time, actor: null };
-    return { ...metadata, correlationId: id, causationId: id, type, dataversion, data: JSON.parse(data) as unknown };
+    const raw = {
+      ...metadata,
+      correlationId: id,
+      causationId: id,
+      type,
+      dataversion,
+      data: JSON.parse(data) as unknown,
+    };
+    declaredBy.set(raw, source);
+    return raw;
   });
 }

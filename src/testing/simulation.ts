@@ -12,6 +12,7 @@ import type { Provider } from '../model/provider.js';
 import type { Reaction } from '../model/reaction.js';
 import { readEvent } from '../model/read-event.js';
 import type { Topic } from '../model/topic.js';
+import { withOwners } from '../model/with-owners.js';
 import type { Head } from '../mutations/heads.js';
 import { plan } from '../mutations/plan.js';
 import { answer, asEarlier, type Sent } from '../mutations/receipt.js';
@@ -89,7 +90,7 @@ export class Simulation {
       const ports = simulatedPorts(module, settings, send, standIns);
       return module.reactions.map((reaction) => ({
         module: module.name,
-        reaction,
+        reaction: withOwners(reaction, this.aggregates),
         ports,
         marks: new Map(),
         waiting: new Set(),
@@ -148,7 +149,7 @@ export class Simulation {
   rows<Data>(projection: Projection<Data, unknown>): GivenRows<Data> {
     const streams = [...this.streams.values()].filter(({ aggregate }) => projection.follows.includes(aggregate));
     return givenStreams(
-      projection,
+      withOwners(projection, this.aggregates),
       streams.map(({ events }) => events),
     );
   }

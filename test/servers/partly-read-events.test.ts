@@ -2,7 +2,7 @@ import { afterEach, expect, test } from '@jest/globals';
 import { eventually, startTestApp, stream } from 'tidemark/testing';
 import { dueWorkIn } from '../../src/consumer/due-work.js';
 import { toRecord } from '../../src/outbox/cloud-event.js';
-import { harbour, liveRows } from '../support/harbour.js';
+import { harbour, liveRows, narrowly } from '../support/harbour.js';
 import { admin, publish, SLOW_MS } from '../support/ledger.js';
 import { untilRead } from '../support/messaging.js';
 
@@ -12,11 +12,11 @@ const WORKERS = ['projector', 'reactor'];
 let app, workers, newGateway;
 afterEach(() => app?.dispose());
 
-async function startOldCode() {
+async function startOldCode(code = { old, newer }) {
   const env = { LOG_LEVEL: 'silent', KAFKA_PARTITIONS: '1' };
-  app = await startTestApp({ modules: [old.module], roles: ['gateway', 'relay'], env });
+  app = await startTestApp({ modules: [code.old.module], roles: ['gateway', 'relay'], env });
   workers = await app.another({ roles: WORKERS });
-  newGateway = await app.another({ modules: [newer.module], roles: ['gateway'] });
+  newGateway = await app.another({ modules: [code.newer.module], roles: ['gateway'] });
   await app.caughtUp();
   await app.send(old.ship.commands.sail('plain', { fare: { gross: 1 } }));
   await expectNets({ plain: [1] });
@@ -45,12 +45,15 @@ test.each([
   await untilWaiting(2);
   await expectNets({ plain: [1, 2] });
 
-  expect((await admin(app, '{ deadLetters { consumer key retrying cause } }')).deadLetters).toContainEqual({
-    consumer: 'projector.fares.1',
-    key: 'ship/ark',
-    retrying: true,
-    cause: expect.stringContaining(field),
-  });
+  const { deadLetters } = await admin(app, '{ deadLetters { consumer key retrying cause } }');
+  for (const consumer of ['projector.fares.1', 'reactor.paying']) {
+    expect(deadLetters).toContainEqual({
+      consumer,
+      key: 'ship/ark',
+      retrying: true,
+      cause: expect.stringContaining(field),
+    });
+  }
   await expect(app.send(old.ship.commands.sail('ark', { fare: { gross: 7 } }))).rejects.toMatchObject({
     extensions: { code: 'UNAVAILABLE', retryable: true },
   });
@@ -64,15 +67,15 @@ test.each([
   await expectNets({ plain: [1, 2], ark: [net, 5] });
 });
 
-test("a projection's stream that is stored as parked for a wider enum goes on when new code starts", async () => {
+test('streams that are stored as parked for a wider enum go on when new code starts', async () => {
   await startOldCode();
   await newGateway.send(newer.ship.commands.sail('ark', { fare: { gross: 3 }, cargo: 'wool' }));
   await untilWaiting(2);
-  await untilRead(app, 'projector.fares.1', 'ship-events');
+  for (const group of ['projector.fares.1', 'reactor.paying']) await untilRead(app, group, 'ship-events');
   await workers.stop();
   const cause = 'The data of Sailed does not fit its schema at cargo: Invalid input: expected "tea"';
   for (const due of await dueStores()) {
-    await due.updateMany({ consumer: 'projector.fares.1' }, { $set: { kind: 'stream', dueAt: null, cause } });
+    await due.updateMany({}, { $set: { kind: 'stream', dueAt: null, cause } });
   }
 
   await app.another({ modules: [newer.module], roles: WORKERS });
@@ -88,4 +91,14 @@ test('a made-up record with an unknown field has no effect, and its stream does 
   await eventually(async () => expect((await waiting()).map(({ kind }) => kind)).toEqual(['record']), 30_000);
   await app.send(old.ship.commands.sail('plain', { fare: { gross: 2 } }));
   await expectNets({ plain: [1, 2] });
+});
+
+test('a follower that declares fewer fields waits only for those that its own aggregate does not know', async () => {
+  const code = { old: harbour({ follow: narrowly }), newer: harbour({ newer: true, follow: narrowly }) };
+  await startOldCode(code);
+  await newGateway.send(newer.ship.commands.sail('ark', { fare: { gross: 100, toll: 10 } }));
+  await untilWaiting(2);
+  await workers.stop();
+  await app.another({ modules: [code.newer.module], roles: WORKERS });
+  await expectNets({ plain: [1], ark: [100] });
 });

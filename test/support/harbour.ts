@@ -1,6 +1,9 @@
-import { command, defineAggregate, defineModule, defineProjection, defineReaction } from 'tidemark';
+import { command, defineAggregate, defineEvents, defineModule, defineProjection, defineReaction } from 'tidemark';
 import { z } from 'zod';
 import { collection } from './ledger.js';
+
+/** The ship's events as another module declares them, with only the field that it needs. */
+export const narrowly = () => defineEvents('ship', { Sailed: z.object({ fare: z.object({ gross: z.int() }) }) });
 
 /** Newer code has an optional toll within the fare, and one more cargo, at the same dataversion. */
 export function harbour({ newer = false, follow = (ship) => ship } = {}) {

@@ -1,8 +1,16 @@
 import { createServer } from 'node:http';
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { command, defineAggregate, defineTopic, postJson } from 'tidemark';
-import { given } from 'tidemark/testing';
+import {
+  command,
+  defineAggregate,
+  defineModule,
+  defineProvider,
+  defineReaction,
+  defineTopic,
+  postJson,
+} from 'tidemark';
+import { given, simulate } from 'tidemark/testing';
 import { z } from 'zod';
 import { decodeValue, encodeValue } from '../../src/model/topic.js';
 
@@ -16,6 +24,7 @@ const hive = defineAggregate({
   evolve: { Noted: (state, { lines }) => ({ lines: state.lines + lines.length }) },
   commands: {
     note: command(note, (_, data) => [{ type: 'Noted', data }]),
+    label: command(z.object({ text: z.string() }), (_, { text }) => [{ type: 'Noted', data: { lines: [text] } }]),
     count: command(z.object({}), ({ lines }) => [{ type: 'Noted', data: { lines: [], extra: lines } }]),
   },
 });
@@ -24,6 +33,9 @@ test('half of an emoji is refused as bad input, by its field, and a whole one is
   given(hive)
     .when(hive.commands.note('h', { lines: ['🐝', HALF] }))
     .thenRefused({ code: 'BAD_USER_INPUT', field: 'lines[1]' });
+  given(hive)
+    .when(hive.commands.label('h', { text: HALF }))
+    .thenRefused({ code: 'BAD_USER_INPUT', field: 'text' });
   given(hive)
     .when(hive.commands.note('h', { lines: ['🐝'] }))
     .thenEvents([{ type: 'Noted', data: { lines: ['🐝'] } }]);
@@ -104,4 +116,21 @@ test('a number that would change on its way to or from a provider is final', asy
     server.close();
     server.closeAllConnections();
   }
+});
+
+const weather = defineProvider({ name: 'weather', setting: 'WEATHER_URL', standIn: {} });
+test.each([
+  [
+    'The input of the timer later cannot be stored: JSON would change it at extra.',
+    ({ setTimer }) => setTimer('later', 1000, hive.commands.note('h', { lines: [], extra: NaN })),
+  ],
+  [
+    'The answer of the provider weather cannot be stored: JSON would change it at dawn.',
+    ({ call }) => call(weather, () => Promise.resolve({ dawn: new Date(0) })),
+  ],
+])('a reaction is parked with: %s', async (cause, handler) => {
+  const reaction = defineReaction({ name: 'tend', from: hive, on: { Noted: (_, effects) => handler(effects) } });
+  const parts = { aggregates: [hive], reactions: [reaction], providers: [weather] };
+  const app = await simulate({ modules: [defineModule({ name: 'apiary', ...parts })] });
+  await expect(app.send(hive.commands.count('h', {})).finally(() => app.close())).rejects.toThrow(cause);
 });

@@ -1,8 +1,9 @@
 import { expect, test } from '@jest/globals';
 import { defineEvents, versioned } from 'tidemark';
-import { stream } from 'tidemark/testing';
+import { checkProjection, givenStreams, simulate, stream } from 'tidemark/testing';
 import { z } from 'zod';
 import { NewerEventError, readEvent } from '../../src/model/read-event.js';
+import { harbour, narrowly } from '../support/harbour.js';
 
 const leg = z.object({ port: z.string() });
 const sailed = z.object({
@@ -46,4 +47,15 @@ test('an upcaster may leave a field behind, and one that gives the wrong shape i
   const idle = renamed((data) => data);
   expect(() => read(oslo, idle)).toThrow('The upcast of Sailed does not fit dataversion 2 at harbour');
   expect(() => read(oslo, idle)).not.toThrow(NewerEventError);
+});
+
+test('the test kit runs a follower that declares fewer fields than its aggregate', async () => {
+  const { ship, purse, fares, module } = harbour({ follow: narrowly });
+  const streams = [stream(ship, 'ark', [{ type: 'Sailed', data: { fare: { gross: 4 } } }])];
+  givenStreams(fares, streams).thenRow('ark', { nets: [4] });
+  await checkProjection(fares, streams, { runs: 5 });
+  const app = await simulate({ modules: [module] });
+  await app.send(ship.commands.sail('ark', { fare: { gross: 4 } })).finally(() => app.close());
+  app.rows(fares).thenRow('ark', { nets: [4] });
+  expect(app.events(purse, 'ark')).toMatchObject([{ data: { net: 4 } }]);
 });
