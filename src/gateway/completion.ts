@@ -1,7 +1,6 @@
 import {
   defaultFieldResolver,
   defaultTypeResolver,
-  getArgumentValues,
   GraphQLError,
   locatedError,
   responsePathAsArray,
@@ -87,12 +86,12 @@ export class Completion {
     if (this.failure) throw this.failure;
     const error = locatedError(thrown, field.nodes, responsePathAsArray(path));
     const { run } = this;
-    if (!run.rising.delete(error)) {
+    if (!run.rising?.delete(error)) {
       this.spend('errors');
       this.spendOnJson(errorBytes(error), 0);
     }
     if (shape.isRequired) {
-      run.rising.add(error);
+      (run.rising ??= new Set()).add(error);
       throw error;
     }
     if (run.makeNull(path)) run.errors.push(error);
@@ -109,12 +108,11 @@ export class Completion {
   private resolve(field: PlannedField, source: unknown, path: Path): unknown {
     const { definition } = field;
     const { run } = this;
-    const hasArguments = definition.args.length > 0;
-    if (!definition.resolve && !hasArguments && typeof source === 'object' && source !== null) {
+    if (!definition.resolve && definition.args.length === 0 && typeof source === 'object' && source !== null) {
       const property = (source as Data)[definition.name];
       if (typeof property !== 'function') return property;
     }
-    const args = hasArguments ? getArgumentValues(definition, field.nodes[0]!, run.variables) : {};
+    const args = field.argumentsFor(run.variables);
     return (definition.resolve ?? defaultFieldResolver)(source, args, run.context, run.infoFor(field, path));
   }
 

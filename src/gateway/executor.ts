@@ -1,5 +1,4 @@
 import {
-  getVariableValues,
   GraphQLError,
   locatedError,
   OperationTypeNode,
@@ -11,13 +10,11 @@ import {
 import { isPromise } from 'graphql/jsutils/isPromise.js';
 import { OverBudget, type ResponseBudget } from '../model/response-budget.js';
 import { Completion } from './completion.js';
+import { variableCoercer, type Coerce, type Variables } from './inputs.js';
 import { costCheck } from './limits.js';
-import { planner, type Plan, type Variables } from './plan.js';
+import { planner, type Plan } from './plan.js';
 import { runMutations } from './run-mutations.js';
 import { Run } from './run.js';
-
-/** As in graphql-js. */
-const MAX_VARIABLE_ERRORS = 50;
 
 export interface Operation {
   readonly document: DocumentNode;
@@ -26,6 +23,7 @@ export interface Operation {
 }
 
 interface Known {
+  readonly coerce: Coerce;
   readonly planFor: (variables: Variables) => Plan;
   readonly checkCost: (variables: Variables) => void;
 }
@@ -76,14 +74,10 @@ export class Executor {
     budget: ResponseBudget,
     rootValue?: unknown,
   ): ExecutionResult | Promise<ExecutionResult> {
-    const { errors, coerced } = getVariableValues(
-      this.schema,
-      given.operation.variableDefinitions ?? [],
-      given.variables,
-      { maxErrors: MAX_VARIABLE_ERRORS },
-    );
+    const { coerce, planFor } = this.entryFor(given);
+    const { errors, coerced } = coerce(given.variables);
     if (errors) return { errors };
-    const run = new Run(this.entryFor(given).planFor(coerced), coerced, context, rootValue, budget);
+    const run = new Run(planFor(coerced), coerced, context, rootValue, budget);
     try {
       const data = dataOf(run);
       if (!isPromise(data)) return succeed(run, data);
@@ -100,7 +94,11 @@ export class Executor {
     let entry = this.known.get(operation);
     if (!entry) {
       const { schema } = this;
-      entry = { planFor: planner(schema, document, operation), checkCost: costCheck(schema, document, operation) };
+      entry = {
+        coerce: variableCoercer(schema, operation),
+        planFor: planner(schema, document, operation),
+        checkCost: costCheck(schema, document, operation),
+      };
       this.known.set(operation, entry);
     }
     return entry;

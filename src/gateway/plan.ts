@@ -18,12 +18,11 @@ import {
 } from 'graphql';
 import { collectFields, collectSubfields } from 'graphql/execution/collectFields.js';
 import { getFieldDef } from 'graphql/execution/execute.js';
+import { argumentReader, type Variables } from './inputs.js';
 import { fragmentsOf } from './limits.js';
 
 /** An operation with many `@skip` and `@include` has more plans than are worth keeping. The others are made for each run. */
 const MAX_PLANS = 8;
-
-export type Variables = Record<string, unknown>;
 
 /** An output type, with the questions that execution asks of it already answered. */
 export type Shape = { readonly isRequired: boolean } & (
@@ -40,6 +39,7 @@ export interface PlannedField {
   readonly parent: GraphQLObjectType;
   readonly definition: GraphQLField<unknown, unknown>;
   readonly shape: Shape;
+  readonly argumentsFor: (variables: Variables) => Variables;
   /** What is selected of each type that the field has had so far. */
   readonly selections: Map<GraphQLObjectType, Selection>;
 }
@@ -92,7 +92,8 @@ export class Plan {
   private select(parent: GraphQLObjectType, collected: Map<string, readonly FieldNode[]>): Selection {
     const fields = [...collected].map(([key, nodes]): PlannedField => {
       const definition = getFieldDef(this.schema, parent, nodes[0]!)!;
-      return { key, nodes, parent, definition, shape: shapeOf(definition.type), selections: new Map() };
+      const argumentsFor = argumentReader(definition, nodes[0]!);
+      return { key, nodes, parent, definition, argumentsFor, shape: shapeOf(definition.type), selections: new Map() };
     });
     const bytes = fields.reduce((sum, { key }) => sum + key.length + '"":,'.length, fields.length > 0 ? 1 : 2);
     return { fields, bytes, hasProtoKey: collected.has('__proto__') };
@@ -120,10 +121,14 @@ export function planner(
   const fragments = Object.create(null) as Record<string, FragmentDefinitionNode>;
   for (const [name, fragment] of fragmentsOf(document)) fragments[name] = fragment;
   const names = conditionsOf(document);
+  if (names.length === 0) {
+    const only = new Plan(schema, operation, fragments, {});
+    return () => only;
+  }
   const plans = new Map<string, Plan>();
   return (variables) => {
     const conditions = names.filter((name) => Object.hasOwn(variables, name)).map((name) => [name, variables[name]]);
-    const key = conditions.length > 0 ? conditions.map(([name, value]) => `${String(name)}=${flag(value)}`).join() : '';
+    const key = names.map((name) => (Object.hasOwn(variables, name) ? flag(variables[name]) : 'absent')).join();
     const plan = plans.get(key) ?? new Plan(schema, operation, fragments, Object.fromEntries(conditions) as Variables);
     if (plans.size < MAX_PLANS) plans.set(key, plan);
     return plan;

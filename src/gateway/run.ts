@@ -1,6 +1,7 @@
 import type { GraphQLError, GraphQLResolveInfo } from 'graphql';
 import type { ResponseBudget } from '../model/response-budget.js';
-import type { Plan, PlannedField, Variables } from './plan.js';
+import type { Variables } from './inputs.js';
+import type { Plan, PlannedField } from './plan.js';
 
 export type Path = GraphQLResolveInfo['path'];
 
@@ -10,7 +11,7 @@ export class Run {
   /** The fields of mutations' payloads that were too large to send. */
   readonly omitted: GraphQLError[] = [];
   /** Errors on their way up to a nullable field, which are already counted. */
-  readonly rising = new Set<GraphQLError>();
+  rising: Set<GraphQLError> | undefined;
   private nulled: Set<Path | undefined> | undefined;
 
   constructor(

@@ -16,7 +16,7 @@ interface Request {
   readonly ids: readonly string[];
   readonly budget: ResponseBudget | undefined;
   readonly found: Map<string, RowDocument>;
-  failure?: Error;
+  failure: Error | undefined;
 }
 
 /** The requests that still lack each row. */
@@ -70,14 +70,14 @@ export function rowBatches(scan: Scan, turns: ReadTurns): LoadRows {
       const greedy = new Set(requests.filter(({ failure }) => failure).map(({ budget }) => budget?.caller));
       requests = requests.filter(({ budget }) => !greedy.has(budget?.caller));
     }
-    const served = new Set(requests);
-    return all.map((request) => served.has(request));
+    const served = requests === all ? undefined : new Set(requests);
+    return all.map((request) => served?.has(request) ?? true);
   });
-  const load = async (request: Request): Promise<ReadonlyMap<string, RowDocument>> => {
-    const isServed = await together(request);
-    if (!isServed && !request.failure) await turns.read(request.budget!, () => serve(scan, [request]));
+  return async (ids, budget) => {
+    const request: Request = { ids, budget, found: new Map(), failure: undefined };
+    const isServed = await withReadDeadline(together(request));
+    if (!isServed && !request.failure) await withReadDeadline(turns.read(budget!, () => serve(scan, [request])));
     if (request.failure) throw request.failure;
     return request.found;
   };
-  return (ids, budget) => withReadDeadline(load({ ids, budget, found: new Map() }));
 }
