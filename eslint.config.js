@@ -17,6 +17,7 @@ const engine = {
   queries: ['rows', 'mongo'],
   subscriptions: ['queries', 'rows'],
   gateway: [],
+  resolvers: ['gateway', 'mutations', 'reactions', 'subscriptions'],
 };
 
 /** What each folder of src/ is built on. It may import those folders, what they are built on, and model/. */

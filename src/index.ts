@@ -11,6 +11,7 @@ export type { Projection } from './model/projection.js';
 export type { ListDefinition, ReadModel, Row, RowAccess, RowOf } from './model/read-model.js';
 export { identifier } from './model/names.js';
 export { fromCents, money, toCents } from './model/money.js';
+export { bigInteger, dateTime, decimal } from './model/values.js';
 
 // Reactions
 export { defineReaction } from './model/reaction.js';
@@ -35,10 +36,21 @@ export type { ErrorCode } from './model/errors.js';
 export { hasRole, requireOwner } from './model/actor.js';
 export type { Actor } from './model/actor.js';
 
-// Resolvers
+// Generated types and resolvers
+export { objectType } from './resolvers/object-type.js';
+export type { ObjectClass, RowClass } from './resolvers/object-type.js';
+export { inputType } from './resolvers/input-type.js';
+export { payloadType } from './resolvers/payload-type.js';
+export type { PayloadClass } from './resolvers/payload-type.js';
+export { resolversFor } from './resolvers/resolvers-for.js';
+export { list, pageOf, row } from './resolvers/read-fields.js';
+export { mutation } from './resolvers/mutation-field.js';
+export type { SentOf } from './resolvers/mutation-field.js';
+
+// Hand-written resolvers
 export { Access } from './gateway/access.js';
 export type { AccessRule } from './gateway/access.js';
-export type { Context } from './app/context.js';
+export type { Context } from './resolvers/context.js';
 export { Send } from './mutations/send.js';
 export type { Receipt, Sent } from './mutations/receipt.js';
 export type { Read } from './queries/reader.js';
@@ -48,6 +60,7 @@ export type { Changes, Watch } from './subscriptions/watcher.js';
 
 // GraphQL types
 export { DateTime, Day, Money } from './gateway/scalars.js';
+export { BigInteger, Decimal } from './resolvers/number-scalars.js';
 export { Payload, ReceiptType } from './mutations/graphql-types.js';
 export { connectionOf, PageArgs, RowType } from './queries/graphql-types.js';
 
@@ -55,4 +68,4 @@ export { connectionOf, PageArgs, RowType } from './queries/graphql-types.js';
 export { defineModule } from './model/module.js';
 export type { Example, Module } from './model/module.js';
 export { defineConfig } from './model/config.js';
-export type { Config } from './model/config.js';
+export type { AppContext, Config } from './model/config.js';

@@ -7,20 +7,13 @@ import type { Commands } from '../mutations/commands.js';
 import type { SendContext } from '../mutations/send.js';
 import { parseDemands } from '../queries/consistency.js';
 import type { LiveRows } from '../queries/live-rows.js';
-import { Reader, type Read } from '../queries/reader.js';
+import { Reader } from '../queries/reader.js';
 import type { Ask } from '../reactions/requester.js';
+import type { OwnContext } from '../resolvers/context.js';
 import { Watcher, type Watch } from '../subscriptions/watcher.js';
 import type { Engine } from './engine.js';
 
-/** What `@Ctx()` gives a resolver, with whatever the config's `context` adds. It cannot reach the log; commands go through `@Send()`. */
-export interface Context {
-  readonly actor: Actor;
-  readonly read: Read;
-  readonly watch: Watch;
-  readonly ask: Ask;
-}
-
-export class RequestContext implements Context, SendContext, OperationContext {
+export class RequestContext implements OwnContext, SendContext, OperationContext {
   readonly read: Reader;
   readonly commands: Commands;
   readonly ask: Ask;

@@ -7,6 +7,7 @@ import { Access, enforceAccess } from '../gateway/access.js';
 import { buildTypeSchema } from '../gateway/build-schema.js';
 import { messageOf, SetupError } from '../model/errors.js';
 import type { Module, ResolverClass } from '../model/module.js';
+import { connectGeneratedFields } from '../resolvers/classes.js';
 import { connectLiveFields } from '../subscriptions/live.js';
 
 /** GraphQL requires a query, and a module may have none. */
@@ -27,6 +28,7 @@ function build(resolvers: readonly ResolverClass[]): GraphQLSchema {
     const [invalid] = validateSchema(schema);
     if (invalid) throw invalid;
     connectLiveFields(schema);
+    connectGeneratedFields(schema);
     enforceAccess(schema);
     return schema;
   } catch (error) {

@@ -57,6 +57,10 @@ class LentRow extends RowCopier implements Lender {
   }
 }
 
+export function isLargeRow(row: unknown): boolean {
+  return largeRows.has(row as object);
+}
+
 function adopt(copier: RowCopier, changed: unknown): unknown {
   const row = copier.row(changed);
   if (copier.bytes >= LARGE_ROW_BYTES && isContainer(row)) largeRows.set(row, copier.bytes);

@@ -6,6 +6,13 @@ import type { Module } from './module.js';
 import { isTopic } from './topic.js';
 import { upstreamOf } from './topology.js';
 
+/**
+ * The fields that the config's `context` adds to every resolver's context. Declare them once:
+ * `declare module 'tidemark' { interface AppContext { locale: string } }`.
+ */
+// eslint-disable-next-line @typescript-eslint/no-empty-object-type -- an app merges its own fields into it
+export interface AppContext {}
+
 export interface Config {
   readonly modules: readonly Module[];
   /** Apollo Server plugins for `/graphql`. Operations run compiled, so `willResolveField` is never called. */
@@ -14,7 +21,10 @@ export interface Config {
    * Adds fields to every resolver's context. It runs once for each operation, and throwing refuses that operation. For
    * a WebSocket, `request` is the one that opened it.
    */
-  readonly context?: (caller: { actor: Actor; request: IncomingMessage }) => object | Promise<object>;
+  readonly context?: (caller: {
+    actor: Actor;
+    request: IncomingMessage;
+  }) => (AppContext & object) | Promise<AppContext & object>;
 }
 
 function checkUnique(kind: string, things: readonly { name: string }[]): void {
@@ -24,7 +34,9 @@ function checkUnique(kind: string, things: readonly { name: string }[]): void {
 }
 
 /** The default export of `tidemark.config.ts`. */
-export function defineConfig(config: Config): Config {
+export function defineConfig(
+  config: object extends AppContext ? Config : Config & Required<Pick<Config, 'context'>>,
+): Config {
   const aggregates = config.modules.flatMap((module) => module.aggregates);
   const projections = config.modules.flatMap((module) => module.projections);
   checkUnique('modules', config.modules);

@@ -55,8 +55,3 @@ export function foldEvent(projection: Projection, row: FoldedRow | undefined, ev
   checkListed(projection, data);
   return { version, data };
 }
-
-/** Folds an event into every row that it touches. */
-export function foldInto(projection: Projection, rows: Map<string, FoldedRow>, event: Event): void {
-  for (const key of keysOf(projection, event)) rows.set(key, foldEvent(projection, rows.get(key), event, key));
-}

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { withKind } from './schema-kind.js';
 
 /** Below this, a double holds every amount with two decimals closely enough to print it back as it was written. */
 const MAX_EXACT_NUMBER = 1e13;
@@ -28,8 +29,11 @@ export function parseMoney(value: unknown): string {
 
 /** The schema of an amount in commands, events and rows: a string with two decimals. */
 export function money(): z.ZodString {
-  return z.string().regex(/^-?(0|[1-9]\d{0,29})\.\d\d$/, {
-    error: 'expected an amount with two decimals, such as "129.99"',
-    abort: true,
-  });
+  return withKind(
+    'money',
+    z.string().regex(/^-?(0|[1-9]\d{0,29})\.\d\d$/, {
+      error: 'expected an amount with two decimals, such as "129.99"',
+      abort: true,
+    }),
+  );
 }

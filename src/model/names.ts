@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { SetupError } from './errors.js';
+import { withKind } from './schema-kind.js';
 
 /** Short enough that a module's database name fits MongoDB's 63 bytes with the longest namespace. */
 const NAME = /^[a-z][a-z0-9-]{0,25}$/;
@@ -24,7 +25,7 @@ export const ID_RULE = `expected text of 1 to ${MAX_ID_LENGTH} characters that i
 
 /** The schema of text that names an aggregate or a row. */
 export function identifier(): z.ZodString {
-  return z.string().refine(isId, ID_RULE);
+  return withKind('id', z.string().refine(isId, ID_RULE));
 }
 
 export function streamName(aggregate: string, streamId: string): string {

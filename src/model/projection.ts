@@ -1,22 +1,38 @@
+import type { z } from 'zod';
 import { checkHandlers } from './aggregate.js';
 import { SetupError } from './errors.js';
 import type { Event, EventMetadata, EventOf, Events } from './events.js';
-import { checkReadModel, type ListDefinition, type ReadModel, type RowAccess, type ScalarField } from './read-model.js';
+import type { Complaint, KeepsLiterals, Misspelt } from './fold-types.js';
+import {
+  checkReadModel,
+  type ListDefinition,
+  type ReadModel,
+  type RowAccess,
+  type Scalar,
+  type ScalarField,
+} from './read-model.js';
+import { checkRowSchema, defaultsOf } from './row-schema.js';
 import { isTopic, type Topic } from './topic.js';
 
 /** Returns the new row, or null to remove it. `id` is the row's id. */
-type Fold<Data, EventData> = (row: Data, data: EventData, event: EventMetadata, id: string) => Data | null;
+type Fold<Data, EventData, Result = Data> = (
+  row: Data,
+  data: EventData,
+  event: EventMetadata,
+  id: string,
+) => Result | null;
 
 /** An entry for an event that belongs to other rows than the one named after its stream. */
-interface KeyedFold<Data, EventData> {
+interface KeyedFold<Data, EventData, Result = Data> {
   /** The id of the row that the event touches, or of each of them. */
   readonly key: (data: EventData, event: EventMetadata) => string | readonly string[];
-  readonly fold: Fold<Data, EventData>;
+  readonly fold: Fold<Data, EventData, Result>;
 }
 
-type Evolve<Source, Data> = {
-  readonly [Handled in EventOf<Source> as Handled['type']]?:
-    Fold<Data, Handled['data']> | KeyedFold<Data, Handled['data']>;
+type Entry<Data, EventData, Result> = Fold<Data, EventData, Result> | KeyedFold<Data, EventData, Result>;
+
+type Evolve<Source, Data, Result = Data> = {
+  readonly [Type in EventOf<Source>['type']]?: Entry<Data, Extract<EventOf<Source>, { type: Type }>['data'], Result>;
 };
 
 export interface Projection<Data = unknown, Lists = Readonly<Record<string, ListDefinition>>> extends ReadModel<
@@ -32,20 +48,23 @@ export interface Projection<Data = unknown, Lists = Readonly<Record<string, List
   readonly audit: ((events: readonly Event[], id: string) => object | null) | undefined;
 }
 
-export function defineProjection<
-  Source extends Events,
-  Data extends object,
-  const Lists extends Readonly<Record<string, ListDefinition<ScalarField<Data>>>> = Record<never, never>,
->(options: {
+type DataOf<Row, Initial> = Row extends z.ZodObject ? z.output<Row> : Initial;
+
+interface ProjectionOptions<Source, Row, Initial, Folds, Lists, Data = DataOf<Row, Initial>> {
   readonly name: string;
-  /** Raise it when the fold changes. The projector then builds a second copy and switches to it. */
+  /** Raise it when the row, a list or a fold changes. The projector then builds a second copy and switches to it. */
   readonly version: number;
   readonly from: Source | readonly Source[];
-  /** What the first event of a row is folded into. Rows are plain JSON. */
-  readonly initial: (id: string) => Data;
+  /** The schema of a row: plain JSON. It types the folds, and a stream whose fold gives anything else is parked. */
+  readonly row?: Row;
+  /**
+   * What a row's first event is folded into, on top of the defaults in `row`. With no `row` it is required, and gives the
+   * rows' type.
+   */
+  readonly initial?: (id: string) => Row extends z.ZodObject ? Partial<z.output<Row>> : Initial;
   /** When a row gathers several streams, the result must not depend on the order between them. */
-  readonly evolve: NoInfer<Evolve<Source, Data>>;
-  readonly lists?: Lists;
+  readonly evolve: Folds;
+  readonly lists?: Lists & NoInfer<Readonly<Record<string, ListDefinition<ScalarField<Data>>>>>;
   /** If omitted, whoever passes a field's access rule sees the rows that it returns. */
   readonly access?: NoInfer<RowAccess<ScalarField<Data>>>;
   /**
@@ -55,30 +74,82 @@ export function defineProjection<
   readonly audit?: NoInfer<(events: readonly EventOf<Source>[], id: string) => Partial<Data> | null>;
   /** For a projection of topics: a JSON topic that gets each changed row, keyed by its id; no value for a removed row. */
   readonly publishTo?: Topic;
-}): Projection<Data, Lists> {
+}
+
+export function defineProjection<
+  Source extends Events,
+  Folds extends Evolve<Source, DataOf<Row, Initial>>,
+  Row extends z.ZodObject | undefined = undefined,
+  Initial extends object = never,
+  const Lists extends Readonly<Record<string, ListDefinition>> = Record<never, never>,
+>(
+  options: ProjectionOptions<Source, Row, Initial, Folds, Lists> &
+    NoInfer<
+      Complaint<
+        [DataOf<Row, Initial>] extends [never]
+          ? 'Give the projection a row'
+          : Misspelt<Folds, Source, Row extends z.ZodObject ? z.output<Row> : unknown>
+      >
+    >,
+): Projection<DataOf<Row, Initial>, Lists> & { readonly row: Row };
+// The compiler reads an `initial` that takes the id only after it has settled the folds' types in the signature above.
+export function defineProjection<
+  Source extends Events,
+  Data extends object = Record<string, Scalar>,
+  const Lists extends Readonly<Record<string, ListDefinition>> = Record<never, never>,
+>(
+  options: ProjectionOptions<
+    Source,
+    undefined,
+    Data,
+    Evolve<Source, NoInfer<Data>, NoInfer<Data> | KeepsLiterals>,
+    Lists
+  > & { readonly initial: unknown },
+): Projection<Data, Lists>;
+export function defineProjection(given: object): object {
+  const options = given as ProjectionOptions<Events, z.ZodObject | undefined, object, object, Projection['lists']>;
   const sources = [options.from].flat() as Events[];
   checkHandlers(`The projection ${options.name}`, sources, options.evolve);
   const entries = Object.entries(
     options.evolve as Record<string, Fold<unknown, unknown> | KeyedFold<unknown, unknown>>,
   );
   const lists = Object.values<ListDefinition>(options.lists ?? {});
-  const projection: Projection<Data, Lists> = {
+  const projection: Projection = {
     name: options.name,
     version: options.version,
-    lists: options.lists ?? ({} as Lists),
+    lists: options.lists ?? {},
     access: options.access,
     follows: sources.map((source) => source.name),
     publishTo: options.publishTo,
     gathers: sources.length > 1 || sources.some(isTopic) || entries.some(([, entry]) => typeof entry !== 'function'),
     sources,
     handlers: new Map(entries.map(([type, entry]) => [type, typeof entry === 'function' ? { fold: entry } : entry])),
-    initial: options.initial,
+    row: options.row,
+    initial: initialOf(options),
     listed: lists.flatMap(({ filters = [], sort = {} }) => [...filters, ...Object.keys(sort)]),
     audit: options.audit as Projection['audit'],
   };
   checkReadModel(projection);
   checkSources(projection);
   return projection;
+}
+
+function initialOf({
+  name,
+  row,
+  initial,
+}: {
+  name: string;
+  row?: z.ZodObject;
+  initial?: (id: string) => object;
+}): (id: string) => object {
+  if (!row) {
+    if (initial) return initial;
+    throw new SetupError(`The projection ${name} needs a row, the schema of its rows.`);
+  }
+  checkRowSchema(name, row);
+  const defaults = defaultsOf(row);
+  return initial ? (id) => ({ ...defaults(), ...initial(id) }) : defaults;
 }
 
 function checkSources({ name, sources, audit, publishTo }: Projection<unknown, unknown>): void {

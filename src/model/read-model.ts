@@ -36,6 +36,8 @@ export interface ReadModel<Data = Record<string, unknown>, Lists = Readonly<Reco
   readonly name: string;
   readonly version: number;
   readonly lists: Lists;
+  /** The schema of its rows, if it has one. */
+  readonly row?: z.ZodObject;
   readonly access: RowAccess | undefined;
   /** The aggregates whose tokens a read waits for. */
   readonly follows: readonly string[];

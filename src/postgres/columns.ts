@@ -1,4 +1,7 @@
+import { z } from 'zod';
 import { checkRow } from '../model/check-row.js';
+import { money } from '../model/money.js';
+import { bigInteger, dateTime, decimal } from '../model/values.js';
 import { decimalFromBytes, withScale } from './decimals.js';
 import { dayFromEpoch, instantFromMicros, parseDay, parseInstant } from './times.js';
 
@@ -18,11 +21,18 @@ interface Codec<Value> {
 export class Column<Value = unknown> {
   constructor(
     readonly codec: Codec<Value>,
+    /** Of its values in a row. It gives their GraphQL type and their order. */
+    readonly schema: z.ZodType,
     readonly isNullable = false,
   ) {}
 
   nullable(): Column<Value | null> {
-    return new Column<Value | null>(this.codec, true);
+    return new Column<Value | null>(this.codec, this.schema.nullable(), true);
+  }
+
+  /** As zod's: a `description`, a `deprecationReason`, or the `scalar` that a JSON column is shown as. */
+  meta(notes: z.GlobalMeta): Column<Value> {
+    return new Column(this.codec, this.schema.meta(notes), this.isNullable);
   }
 }
 
@@ -44,10 +54,11 @@ function wholeOf(value: unknown): bigint {
 function define<Value>(
   declared: string,
   sqlType: RegExp,
+  schema: z.ZodType,
   fromText: Codec<Value>['fromText'],
   fromRecord: Codec<Value>['fromRecord'] = (value) => fromText(textOf(value)),
 ): Column<Value> {
-  return new Column({ declared, sqlType, fromText, fromRecord });
+  return new Column({ declared, sqlType, fromText, fromRecord }, schema);
 }
 
 const TEXT = /^(text|citext|enum|character( varying)?(\(\d+\))?)$/;
@@ -64,17 +75,22 @@ function integer(value: unknown): number {
 }
 
 export const column = {
-  text: (): Column<string> => define('text', TEXT, (text) => text),
+  text: (): Column<string> => define('text', TEXT, z.string(), (text) => text),
 
-  /** Text, or a PostgreSQL enum, with one of these values. */
-  oneOf: <const Value extends string>(values: readonly Value[]): Column<Value> =>
-    define('text', TEXT, (text) => {
-      expect(values.includes(text as Value), `one of ${values.join(', ')}`);
+  /** Text, or a PostgreSQL enum, with one of these values. Give a `z.enum` to share its GraphQL type with a command. */
+  oneOf: <const Value extends string>(
+    given: readonly Value[] | (z.ZodType<Value> & { options: Value[] }),
+  ): Column<Value> => {
+    const schema = 'options' in given ? given : z.enum(given);
+    const values: readonly string[] = schema.options;
+    return define('text', TEXT, schema, (text) => {
+      expect(values.includes(text), `one of ${values.join(', ')}`);
       return text as Value;
-    }),
+    });
+  },
 
   uuid: (): Column<string> =>
-    define('uuid', /^uuid$/, (text) => {
+    define('uuid', /^uuid$/, z.guid(), (text) => {
       expect(/^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/.test(text), 'a UUID');
       return text;
     }),
@@ -83,6 +99,7 @@ export const column = {
     define(
       'boolean',
       /^boolean$/,
+      z.boolean(),
       (text) => text === 'true',
       (value) => {
         expect(typeof value === 'boolean', 'true or false');
@@ -90,21 +107,22 @@ export const column = {
       },
     ),
 
-  integer: (): Column<number> => define('integer', /^(integer|smallint)$/, integer, integer),
+  integer: (): Column<number> => define('integer', /^(integer|smallint)$/, z.int32(), integer, integer),
 
   /** Reads as a string of digits, since a number would not hold it. */
   bigint: (): Column<string> => {
     const digits = (value: unknown): string => String(wholeOf(value));
-    return define('bigint', /^bigint$/, digits, digits);
+    return define('bigint', /^bigint$/, bigInteger(), digits, digits);
   },
 
-  double: (): Column<number> => define('double precision', /^double precision$/, finite, finite),
+  double: (): Column<number> => define('double precision', /^double precision$/, z.number(), finite, finite),
 
   /** Reads as a string with this many decimals. Omit the scale for a column that was made without one. */
   numeric: (scale?: number): Column<string> =>
     define(
       scale === undefined ? 'numeric' : `numeric(…,${scale})`,
       scale === undefined ? /^numeric$/ : new RegExp(`^numeric\\(\\d+,${scale}\\)$`),
+      scale === 2 ? money() : decimal(),
       (text) => withScale(text, scale),
       (value, decimals) => {
         if (decimals === 'string') return withScale(textOf(value), scale);
@@ -114,22 +132,24 @@ export const column = {
     ),
 
   /** Reads as YYYY-MM-DD. */
-  date: (): Column<string> => define('date', /^date$/, parseDay, (value) => dayFromEpoch(integer(value))),
+  date: (): Column<string> => define('date', /^date$/, z.iso.date(), parseDay, (value) => dayFromEpoch(integer(value))),
 
   /** Reads as RFC 3339 with six decimals, taken as UTC. Up to a precision of 3, Debezium sends milliseconds. */
   timestamp: (precision = 6): Column<string> =>
     define(
       `timestamp(${precision})`,
       precision > 3 ? /^timestamp(\([4-6]\))? without time zone$/ : /^timestamp\([0-3]\) without time zone$/,
+      dateTime(),
       (text) => parseInstant(`${text}Z`),
       (value) => instantFromMicros(wholeOf(value) * (precision > 3 ? 1n : 1000n)),
     ),
 
   /** Reads as RFC 3339 in UTC, with six decimals. */
-  timestamptz: (): Column<string> => define('timestamptz', /^timestamp(\(\d\))? with time zone$/, parseInstant),
+  timestamptz: (): Column<string> =>
+    define('timestamptz', /^timestamp(\(\d\))? with time zone$/, dateTime(), parseInstant),
 
   json: (): Column<unknown> =>
-    define('json or jsonb', /^jsonb?$/, (text) => {
+    define('json or jsonb', /^jsonb?$/, z.unknown(), (text) => {
       const value: unknown = JSON.parse(text);
       checkRow(value);
       return value;

@@ -1,4 +1,6 @@
+import { z } from 'zod';
 import { SetupError } from '../model/errors.js';
+import { identifier } from '../model/names.js';
 import {
   checkReadModel,
   type AnyReadModel,
@@ -7,6 +9,7 @@ import {
   type RowAccess,
   type ScalarField,
 } from '../model/read-model.js';
+import { kindOf, unwrap } from '../model/schema-kind.js';
 import { aggregateOf } from './source.js';
 import { fieldsNamed, type ColumnNames, type Columns, type Field, type FieldsOf, type Table } from './table.js';
 
@@ -60,6 +63,7 @@ export interface TableProjection<Data = unknown, Lists = Readonly<Record<string,
   Data,
   Lists
 > {
+  readonly row: z.ZodObject;
   readonly root: Place;
   /** By path, parents first. */
   readonly places: ReadonlyMap<string, Place>;
@@ -95,6 +99,20 @@ function placesFrom(nested: Nested, field: string, parent: Place | undefined): P
   return [place, ...below.flat()];
 }
 
+/** Text in a key, or in the columns that link a row to its parent, is an id. */
+function schemaOf({ table, by, children }: Place): z.ZodObject {
+  const columns = table.fields.map((field): [string, z.ZodType] => {
+    const { schema, isNullable } = field.type;
+    if (![...table.key, ...by].includes(field) || kindOf(unwrap(schema)) !== 'text') return [field.name, schema];
+    return [field.name, (isNullable ? identifier().nullable() : identifier()).meta({ ...schema.meta() })];
+  });
+  const nested = children.map((child): [string, z.ZodType] => [
+    child.field,
+    child.many ? z.array(schemaOf(child)) : schemaOf(child).nullable(),
+  ]);
+  return z.object(Object.fromEntries([...columns, ...nested]));
+}
+
 /** A projection with one document for each row of `root`, whose id is that row's key. */
 export function defineTableProjection<
   Declared extends Columns,
@@ -120,6 +138,7 @@ export function defineTableProjection<
     lists: options.lists ?? ({} as Lists),
     follows: [...new Set(places.map(({ table }) => aggregateOf(table.source)))],
     gathers: true,
+    row: schemaOf(places[0]!),
     root: places[0]!,
     places: new Map(places.map((place) => [place.path, place])),
   };

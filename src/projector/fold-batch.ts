@@ -1,6 +1,7 @@
 import type { Event, RawEvent } from '../model/events.js';
-import { foldEvent, keysOf, readEventFor, type FoldedRow } from '../model/fold.js';
+import { keysOf, readEventFor, type FoldedRow } from '../model/fold.js';
 import type { Projection } from '../model/projection.js';
+import { RowChecks } from './row-checks.js';
 
 /** The event at which a stream cannot go on. */
 export interface Stop {
@@ -50,12 +51,14 @@ export function foldSteps(
   const rows = new Map<string, FoldedRow>();
   const failed = new Set<string>();
   const spoiled = new Set<string>();
-  for (const { stream, raw, event, keys } of steps) {
+  const checks = new RowChecks(projection);
+  for (const step of steps) {
+    const { stream, raw, keys } = step;
     // A stream is not blamed for a row that another has left half changed. It gets its turn in the next round.
     if (spoiled.size > 0 && keys.some((key) => spoiled.has(key))) failed.add(stream);
     if (failed.has(stream)) continue;
     try {
-      const folded = keys.map((key) => foldEvent(projection, rows.get(key) ?? detach(stored.get(key)), event, key));
+      const folded = keys.map((key) => checks.fold(rows.get(key) ?? detach(stored.get(key)), step, key, rows.has(key)));
       folded.forEach((row, index) => rows.set(keys[index]!, row));
     } catch (error) {
       failed.add(stream);
@@ -63,7 +66,10 @@ export function foldSteps(
       stops.set(stream, { event: raw, error });
     }
   }
-  return failed.size > 0 ? undefined : rows;
+  if (failed.size > 0) return undefined;
+  const unfit = checks.firstUnfit(rows);
+  if (unfit) stops.set(unfit.step.stream, { event: unfit.step.raw, error: unfit.error });
+  return unfit ? undefined : rows;
 }
 
 /** The stored row's top-level fields are compared with the new ones afterwards, so a fold gets a copy of them. */

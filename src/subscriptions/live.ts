@@ -4,7 +4,10 @@ import type { Reader } from '../queries/reader.js';
 import type { RowChange } from './row-changes.js';
 
 /** Declares a subscription field whose method returns `watch.row(…)` or `watch.list(…)`. */
-export function Live(type: () => object, options: { name?: string; description?: string } = {}): MethodDecorator {
+export function Live(
+  type: () => object,
+  options: { name?: string; description?: string; deprecationReason?: string } = {},
+): MethodDecorator {
   return (target, key, descriptor) => {
     const subscribe = (): never => {
       throw new Error('A @Live field works only in a schema that Tidemark has built.');

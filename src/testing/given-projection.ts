@@ -1,16 +1,19 @@
 import assert from 'node:assert/strict';
 import { auditRow } from '../model/audit.js';
 import type { RawEvent } from '../model/events.js';
-import { foldInto, keysOf, readEventFor, type FoldedRow } from '../model/fold.js';
+import { keysOf, readEventFor, type FoldedRow } from '../model/fold.js';
 import { copyOf } from '../model/plain-json.js';
 import type { Projection } from '../model/projection.js';
+import { foldSteps, stepsOf, type Stop } from '../projector/fold-batch.js';
 import { following } from './declared-by.js';
 
 /** Each stream in turn, each event once and in order. */
 export function plainFold(projection: Projection, streams: readonly (readonly RawEvent[])[]): Map<string, FoldedRow> {
-  const rows = new Map<string, FoldedRow>();
-  for (const raw of streams.flat()) foldInto(projection, rows, readEventFor(projection, raw));
-  return rows;
+  const stops = new Map<string, Stop>();
+  const steps = stepsOf(projection, new Map(streams.map((events, index) => [String(index), events])), stops);
+  const rows = foldSteps(projection, steps, new Map(), stops);
+  for (const { error } of stops.values()) throw error;
+  return rows!;
 }
 
 export function assertAudited(
