@@ -1,7 +1,8 @@
 import { defineModule } from 'tidemark';
 import { expireHolds } from './expire-holds.js';
+import { LocalTime } from './local-time.js';
 import { member } from './member.js';
-import { WorkshopResolvers } from './resolvers.js';
+import { workshopResolvers } from './resolvers.js';
 import { workshop } from './workshop.js';
 import { workshops } from './workshops.js';
 
@@ -10,5 +11,5 @@ export const workshopsModule = defineModule({
   aggregates: [workshop, member],
   projections: [workshops],
   reactions: [expireHolds],
-  resolvers: [WorkshopResolvers],
+  resolvers: [workshopResolvers, LocalTime],
 });

@@ -2,7 +2,7 @@ import { identifier, money, rejected, toCents } from 'tidemark';
 import { sqlCommand, sqlCreateCommand } from 'tidemark/postgres';
 import { z } from 'zod';
 import { ownerOfAccount, ownerOfCard, ownerOfUser } from './owners.js';
-import { AccountType, bank, CardType } from './tables.js';
+import { accountType, bank, cardType } from './tables.js';
 
 const text = (max: number): z.ZodString =>
   z
@@ -57,7 +57,7 @@ export const removeUser = sqlCommand(bank, {
 export const openAccount = sqlCreateCommand(bank, {
   name: 'openAccount',
   idPrefix: 'ACC-',
-  input: z.object({ userId: identifier(), type: z.enum(AccountType) }),
+  input: z.object({ userId: identifier(), type: accountType }),
   async run(sql, { userId, type }, { id, now, actor }) {
     const owner = await ownerOfUser(sql, userId, actor);
     const today = now.toISOString().slice(0, 10);
@@ -90,7 +90,7 @@ export const closeAccount = sqlCommand(bank, {
 export const issueCard = sqlCreateCommand(bank, {
   name: 'issueCard',
   idPrefix: 'CRD-',
-  input: z.object({ accountId: identifier(), type: z.enum(CardType), limit }),
+  input: z.object({ accountId: identifier(), type: cardType, limit }),
   async run(sql, { accountId, type, limit }, { id, actor }) {
     const owner = await ownerOfAccount(sql, accountId, actor);
     await sql`INSERT INTO cards (id, account_id, type, "limit") VALUES (${id}, ${accountId}, ${type}, ${limit})`;
@@ -119,13 +119,13 @@ export const removeCard = sqlCommand(bank, {
   },
 });
 
+export const controls = z
+  .object({ frozen: z.boolean().nullish(), online: z.boolean().nullish(), international: z.boolean().nullish() })
+  .meta({ title: 'BankCardControls', description: 'A control that is left out stays as it is.' });
+
 export const setCardControls = sqlCommand(bank, {
   name: 'setCardControls',
-  input: z.object({
-    frozen: z.boolean().nullish(),
-    online: z.boolean().nullish(),
-    international: z.boolean().nullish(),
-  }),
+  input: controls,
   async run(sql, { frozen, online, international }, { id, actor }) {
     const owner = await ownerOfCard(sql, id, actor);
     await sql`INSERT INTO card_controls (card_id) VALUES (${id}) ON CONFLICT DO NOTHING`;

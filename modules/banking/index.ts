@@ -1,15 +1,13 @@
 import { defineModule } from 'tidemark';
 import { demoData } from './demo-data.js';
 import { examples } from './examples.js';
-import { BankMutations } from './mutations.js';
 import { bankAccounts, bankUsers } from './projections.js';
-import { BankQueries } from './queries.js';
-import { BankSubscriptions } from './subscriptions.js';
+import { BankParts, bankResolvers } from './resolvers.js';
 
 export const bankingModule = defineModule({
   name: 'banking',
   tableProjections: [bankUsers, bankAccounts],
-  resolvers: [BankQueries, BankMutations, BankSubscriptions],
+  resolvers: [bankResolvers, BankParts],
   examples,
   demoData,
 });

@@ -1,16 +1,9 @@
 import { column, defineSource, defineTable } from 'tidemark/postgres';
+import { z } from 'zod';
 import { migrations } from './migrations.js';
 
-export const AccountType = {
-  SAVINGS: 'savings',
-  LOAN: 'loan',
-  FIXED_DEPOSIT: 'fixed_deposit',
-  CREDIT: 'credit',
-} as const;
-export type AccountType = (typeof AccountType)[keyof typeof AccountType];
-
-export const CardType = { DEBIT: 'debit', CREDIT: 'credit', FOREX: 'forex' } as const;
-export type CardType = (typeof CardType)[keyof typeof CardType];
+export const accountType = z.enum(['savings', 'loan', 'fixed_deposit', 'credit']).meta({ title: 'AccountType' });
+export const cardType = z.enum(['debit', 'credit', 'forex']).meta({ title: 'CardType' });
 
 const { boolean, date, numeric, oneOf, text, timestamptz } = column;
 
@@ -45,7 +38,7 @@ export const account = defineTable(bank, 'account', {
   columns: {
     id: text(),
     user_id: text(),
-    type: oneOf(Object.values(AccountType)),
+    type: oneOf(accountType),
     balance: numeric(2),
     opened_on: date().nullable(),
     notes: text().nullable(),
@@ -59,7 +52,7 @@ export const accountMetadata = defineTable(bank, 'account_metadata', {
 
 export const cards = defineTable(bank, 'cards', {
   key: 'id',
-  columns: { id: text(), account_id: text(), type: oneOf(Object.values(CardType)), limit: numeric(2).nullable() },
+  columns: { id: text(), account_id: text(), type: oneOf(cardType), limit: numeric(2).nullable() },
 });
 
 export const cardControls = defineTable(bank, 'card_controls', {

@@ -1,13 +1,18 @@
 import { defineProjection } from 'tidemark';
+import { z } from 'zod';
 import { productEvents } from './events.js';
 
 export const products = defineProjection({
   name: 'products',
   version: 1,
   from: productEvents,
-  initial: () => ({ name: '', price: '0.00', available: 0, reserved: 0, sold: 0 }),
+  row: productEvents.events.ProductAdded.extend({
+    available: z.int().describe('Free to order. available + reserved + sold is all the stock ever added.'),
+    reserved: z.int(),
+    sold: z.int(),
+  }),
   evolve: {
-    ProductAdded: (row, { name, price }) => ({ ...row, name, price }),
+    ProductAdded: (_, data) => ({ ...data, available: 0, reserved: 0, sold: 0 }),
     StockAdded: (row, { quantity }) => ({ ...row, available: row.available + quantity }),
     StockReserved: (row, { quantity }) => ({
       ...row,

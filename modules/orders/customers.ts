@@ -1,16 +1,19 @@
-import { defineProjection, fromCents, toCents } from 'tidemark';
+import { defineProjection, fromCents, money, toCents } from 'tidemark';
+import { z } from 'zod';
 import { orderEvents } from './events.js';
 
-interface CustomerData {
-  readonly orderCount: number;
-  readonly totalSpent: string;
-}
+const row = z.object({
+  orderCount: z.int().default(0).describe('Every order placed.'),
+  totalSpent: money().default('0.00').describe('The sum over orders that have not failed or been cancelled.'),
+});
+
+type CustomerData = z.infer<typeof row>;
 
 const takeBack = {
   key: ({ customerId }: { customerId: string }): string => customerId,
-  fold: (row: CustomerData, { totalAmount }: { totalAmount: string }): CustomerData => ({
-    ...row,
-    totalSpent: fromCents(toCents(row.totalSpent) - toCents(totalAmount)),
+  fold: ({ orderCount, totalSpent }: CustomerData, { totalAmount }: { totalAmount: string }): CustomerData => ({
+    orderCount,
+    totalSpent: fromCents(toCents(totalSpent) - toCents(totalAmount)),
   }),
 };
 
@@ -18,7 +21,7 @@ export const customers = defineProjection({
   name: 'customers',
   version: 1,
   from: orderEvents,
-  initial: (): CustomerData => ({ orderCount: 0, totalSpent: '0.00' }),
+  row,
   evolve: {
     OrderPlaced: {
       key: ({ customerId }) => customerId,

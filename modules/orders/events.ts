@@ -1,7 +1,7 @@
 import { defineEvents, money } from 'tidemark';
 import { z } from 'zod';
 
-const item = z.object({ productId: z.string(), productName: z.string(), quantity: z.int(), price: money() });
+export const item = z.object({ productId: z.string(), productName: z.string(), quantity: z.int(), price: money() });
 const ending = { customerId: z.string(), totalAmount: money() };
 
 /** Every order ends with exactly one of OrderCompleted, OrderFailed and OrderCancelled. */
@@ -23,5 +23,3 @@ export const orderEvents = defineEvents('order', {
   /** Like OrderCompensating, it asks for everything to be undone. */
   OrderCancelled: z.object(ending),
 });
-
-export type OrderItem = z.infer<typeof item>;

@@ -1,12 +1,10 @@
 import { defineModule } from 'tidemark';
 import { customers } from './customers.js';
 import { examples } from './examples.js';
-import { OrderMutations } from './mutations.js';
 import { order } from './order.js';
 import { orders } from './orders.js';
-import { CustomerQueries, OrderItemQueries, OrderQueries } from './queries.js';
 import { orderDeadlines, orderProgress, stepDeadline } from './reactions.js';
-import { OrderSubscriptions } from './subscriptions.js';
+import { customerResolvers, orderResolvers } from './resolvers.js';
 
 export const ordersModule = defineModule({
   name: 'orders',
@@ -14,7 +12,7 @@ export const ordersModule = defineModule({
   projections: [orders, customers],
   reactions: [orderProgress, orderDeadlines],
   settings: [stepDeadline],
-  resolvers: [OrderQueries, OrderItemQueries, CustomerQueries, OrderMutations, OrderSubscriptions],
+  resolvers: [orderResolvers, customerResolvers],
   examples,
   pages: { '/shop': new URL('shop/dist/', import.meta.url) },
 });

@@ -27,7 +27,10 @@ const item = z.object({
 
 const newOrder = z.object({
   customerId: identifier(),
-  items: z.array(item).min(1, 'expected at least one item').max(MAX_ITEMS),
+  items: z
+    .array(item.meta({ title: 'OrderItem' }))
+    .min(1, 'expected at least one item')
+    .max(MAX_ITEMS),
   paymentMethod: z.string().max(200).nullish(),
 });
 

@@ -1,18 +1,21 @@
-import { defineProjection, fromCents, stateOf, toCents } from 'tidemark';
-import { orderEvents, type OrderItem } from './events.js';
+import { dateTime, defineProjection, fromCents, identifier, money, stateOf, toCents } from 'tidemark';
+import { z } from 'zod';
+import { item, orderEvents } from './events.js';
 import { order } from './order.js';
-import { statusOf, type OrderStatus } from './status.js';
+import { orderStatus, statusOf, type OrderStatus } from './status.js';
 
-export interface OrderData {
-  readonly customerId: string;
-  readonly items: readonly OrderItem[];
-  readonly totalAmount: string;
-  readonly status: OrderStatus;
-  readonly history: readonly { status: OrderStatus; at: string }[];
-  readonly failureReason: string | null;
-  readonly trackingNumber: string | null;
-  readonly placedAt: string;
-}
+const orderRow = z.object({
+  customerId: identifier(),
+  items: z.array(item.extend({ productId: identifier() })),
+  totalAmount: money(),
+  status: orderStatus,
+  history: z.array(z.object({ status: orderStatus, at: dateTime() }).meta({ title: 'StatusChange' })).default([]),
+  failureReason: z.string().nullable().default(null),
+  trackingNumber: z.string().nullable().default(null),
+  placedAt: dateTime(),
+});
+
+type OrderData = z.infer<typeof orderRow>;
 
 function moveTo(row: OrderData, status: OrderStatus, at: string): OrderData {
   return status === row.history.at(-1)?.status ? row : { ...row, status, history: [...row.history, { status, at }] };
@@ -22,16 +25,7 @@ export const orders = defineProjection({
   name: 'orders',
   version: 1,
   from: orderEvents,
-  initial: (): OrderData => ({
-    customerId: '',
-    items: [],
-    totalAmount: '0.00',
-    status: 'PLACED',
-    history: [],
-    failureReason: null,
-    trackingNumber: null,
-    placedAt: '',
-  }),
+  row: orderRow,
   evolve: {
     OrderPlaced: (row, { customerId, items, totalAmount }, { time }) =>
       moveTo({ ...row, customerId, items, totalAmount, placedAt: time }, 'PLACED', time),

@@ -1,16 +1,11 @@
+import { z } from 'zod';
 import type { OrderState } from './progress.js';
 
-export const OrderStatus = {
-  PLACED: 'PLACED',
-  INVENTORY_RESERVED: 'INVENTORY_RESERVED',
-  PAYMENT_PROCESSING: 'PAYMENT_PROCESSING',
-  COMPLETED: 'COMPLETED',
-  COMPENSATING: 'COMPENSATING',
-  FAILED: 'FAILED',
-  CANCELLED: 'CANCELLED',
-} as const;
+export const orderStatus = z
+  .enum(['PLACED', 'INVENTORY_RESERVED', 'PAYMENT_PROCESSING', 'COMPLETED', 'COMPENSATING', 'FAILED', 'CANCELLED'])
+  .meta({ title: 'OrderStatus', description: 'PLACED is the pending state: stored, with nothing reserved yet.' });
 
-export type OrderStatus = keyof typeof OrderStatus;
+export type OrderStatus = z.infer<typeof orderStatus>;
 
 /** The status that the aggregate's state stands for. The audit holds the projection to it. */
 export function statusOf({ phase, step }: OrderState): OrderStatus {

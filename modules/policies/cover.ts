@@ -1,11 +1,11 @@
-export const CoverageStatus = { ACTIVE: 'ACTIVE', LAPSED: 'LAPSED' } as const;
+import { z } from 'zod';
 
-export type CoverageStatus = keyof typeof CoverageStatus;
+export const coverageStatus = z.enum(['ACTIVE', 'LAPSED']).meta({ title: 'CoverageStatus' });
 
 /** What decisions need to know of one line of a policy. */
 export interface Cover {
   readonly cents: bigint;
-  readonly status: CoverageStatus;
+  readonly status: z.infer<typeof coverageStatus>;
 }
 
 export const MAX_LIMIT_CENTS = 10n ** 24n;

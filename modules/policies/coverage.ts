@@ -1,21 +1,25 @@
-import { defineProjection, fromCents, toCents } from 'tidemark';
+import { defineProjection, fromCents, identifier, money, toCents } from 'tidemark';
+import { z } from 'zod';
 import { auditCoverage } from './audit.js';
-import type { CoverageStatus } from './cover.js';
+import { coverageStatus } from './cover.js';
 import { policyEvents } from './events.js';
 
-export interface LineData {
-  currentLimit: string;
-  status: CoverageStatus;
-  lastLimitDelta: string | null;
-  lastReasonCode: string | null;
-  readonly lineId: string;
-}
+const coverageLine = z.object({
+  lineId: identifier(),
+  currentLimit: money(),
+  status: coverageStatus,
+  lastLimitDelta: money().nullable().describe("The limitDelta of the line's last endorsement, as it was given."),
+  lastReasonCode: z.string().nullable(),
+});
 
-interface CoverageData {
-  readonly lines: readonly LineData[];
+const coverage = z.object({
+  lines: z.array(coverageLine.meta({ title: 'CoverageLine' })),
   /** Where each line is in `lines`, by `keyOf`. */
-  readonly positions: Readonly<Record<string, number>>;
-}
+  positions: z.record(z.string(), z.int()),
+});
+
+export type LineData = z.infer<typeof coverageLine>;
+type CoverageData = z.infer<typeof coverage>;
 
 /** Quoted, so that an id such as `__proto__` is a key like any other. */
 function keyOf(lineId: string): string {
@@ -46,7 +50,7 @@ export const policyCoverage = defineProjection({
   name: 'policy-coverage',
   version: 1,
   from: policyEvents,
-  initial: (): CoverageData => ({ lines: [], positions: {} }),
+  row: coverage,
   evolve: {
     PolicyIssued: (_, { lines }) => ({
       lines: lines.map(({ lineId, limit }) => ({

@@ -1,4 +1,5 @@
-import { fromCents, rejected, TidemarkError, toCents, type NewEvent } from 'tidemark';
+import { fromCents, identifier, rejected, TidemarkError, toCents, type NewEvent } from 'tidemark';
+import { z } from 'zod';
 import { MAX_LIMIT_CENTS, type Cover } from './cover.js';
 import type { policyEvents } from './events.js';
 
@@ -21,12 +22,14 @@ interface Endorsement {
   readonly lines: readonly Line[];
 }
 
-export interface Verdict {
-  readonly lineId: string;
-  readonly valid: boolean;
-  readonly field: string | null;
-  readonly reason: string | null;
-}
+export const verdict = z.object({
+  lineId: identifier(),
+  valid: z.boolean(),
+  field: z.string().nullable().describe('The input at fault, such as lines[1].lineId.'),
+  reason: z.string().nullable(),
+});
+
+export type Verdict = z.infer<typeof verdict>;
 
 type Ruling = { event: PolicyEvent; cover: Cover } | { field: keyof Line; reason: string };
 

@@ -10,12 +10,13 @@ import {
   TidemarkError,
   toCents,
 } from 'tidemark';
+import { ID } from 'type-graphql';
 import { z } from 'zod';
 import { MAX_LIMIT_CENTS, type Cover } from './cover.js';
 import { endorse } from './endorse.js';
 import { policyEvents } from './events.js';
 
-export const MAX_LINES = 1000;
+const MAX_LINES = 1000;
 
 /** The limit is part of the input's schema, so a command that is past it is refused before its policy is loaded. */
 function linesOf<Line extends z.ZodType>(line: Line): z.ZodArray<Line> {
@@ -34,20 +35,27 @@ const limit = money().refine(
   `expected 0 or more, and less than ${fromCents(MAX_LIMIT_CENTS)}`,
 );
 
-const newPolicy = z.object({ lines: linesOf(z.object({ lineId: identifier(), limit })) });
+const newLine = z.object({ lineId: identifier(), limit }).meta({ title: 'CoverageLine' });
+const newPolicy = z.object({ lines: linesOf(newLine).describe(`At most ${MAX_LINES}.`) });
 
 /** Loose on purpose: what is wrong with a line is for its verdict to say. */
-const endorsement = z.object({
+const endorsementLine = z
+  .object({
+    lineId: z.string().meta({ scalar: ID }),
+    endorsementType: z.string().nullish(),
+    limitDelta: money().nullish().describe('What to add or take away: 0 or more.'),
+    reasonCode: z.string().nullish(),
+  })
+  .meta({
+    title: 'EndorsementLine',
+    description:
+      "endorsementType is a String so that an unknown one gets a verdict on its own line. A line's overrides the batch's.",
+  });
+
+export const endorsement = z.object({
   effectiveDate: z.iso.date(),
-  endorsementType: z.string(),
-  lines: linesOf(
-    z.object({
-      lineId: z.string(),
-      endorsementType: z.string().nullish(),
-      limitDelta: money().nullish(),
-      reasonCode: z.string().nullish(),
-    }),
-  ),
+  endorsementType: z.string().describe('COVERAGE_INCREASE, COVERAGE_DECREASE or COVERAGE_REINSTATE.'),
+  lines: linesOf(endorsementLine).describe(`At most ${MAX_LINES}. They apply in order.`),
 });
 
 /** By line id. Empty until the policy is issued. */

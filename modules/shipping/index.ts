@@ -1,8 +1,8 @@
 import { defineModule } from 'tidemark';
-import { ShippingMutations } from './mutations.js';
 import { carrier } from './provider.js';
 import { quoteShipping } from './quotes.js';
 import { shipOrder } from './reactions.js';
+import { ShippingQuotes } from './resolvers.js';
 import { shipment } from './shipment.js';
 
 export const shippingModule = defineModule({
@@ -11,5 +11,5 @@ export const shippingModule = defineModule({
   reactions: [shipOrder],
   responders: [quoteShipping],
   providers: [carrier],
-  resolvers: [ShippingMutations],
+  resolvers: [ShippingQuotes],
 });

@@ -6,11 +6,12 @@ const FURTHER_UNIT_CENTS = 125n;
 const MAX_UNITS = 10_000;
 
 const question = z.object({ productId: identifier(), quantity: z.int().positive('expected 1 or more') });
+export const quote = question.extend({ price: money() });
 
 export const shippingQuote = defineRequest({
   topic: 'shipping-quote-requests',
   request: question,
-  reply: question.extend({ price: money() }),
+  reply: quote,
 });
 
 export const quoteShipping = respondTo(shippingQuote, ({ productId, quantity }) => {

@@ -1,6 +1,5 @@
 import { defineModule } from 'tidemark';
-import { TextMutations } from './mutations.js';
-import { TextQueries } from './queries.js';
+import { textResolvers, WordQueries } from './resolvers.js';
 import { forwardText, lineSplit, pipe } from './streams.js';
 import { text } from './text.js';
 import { wordCounts } from './word-counts.js';
@@ -11,5 +10,5 @@ export const textModule = defineModule({
   reactions: [forwardText],
   processors: [pipe, lineSplit],
   projections: [wordCounts],
-  resolvers: [TextQueries, TextMutations],
+  resolvers: [textResolvers, WordQueries],
 });

@@ -11,7 +11,8 @@ import { tasksModule } from '../../templates/app/modules/tasks/index.js';
 globalThis.WebSocket ??= WebSocket;
 
 const ROW = '{ id revision title done }';
-const ADD_TEXT = 'mutation ($title: String!) { addTask(title: $title) { receipt { streamId token replayed } } }';
+const ADD_TEXT =
+  'mutation ($title: String!) { addTask(input: { title: $title }) { receipt { streamId token replayed } } }';
 const ADD = gql(ADD_TEXT);
 const FINISH = gql(`mutation ($id: ID!) { finishTask(id: $id) { task ${ROW} } }`);
 const TASKS = gql(`query Tasks { tasks { nodes ${ROW} } }`);

@@ -71,11 +71,11 @@ test(
     const dev = within(app, { ...env, PORT: '0' })({ detached: true, reject: false })`npm run dev`;
     let complaints = '';
     dev.stderr.on('data', (data) => (complaints += data));
-    const file = join(app, 'modules/tasks/resolvers.ts');
+    const file = join(app, 'modules/tasks/index.ts');
     const original = await readFile(file, 'utf8');
     const expectReload = async (description: string): Promise<void> => {
       const started = clientOf(dev, env.JWT_SECRET);
-      await writeFile(file, original.replace('{ implements:', `{ description: '${description}', implements:`));
+      await writeFile(file, original.replace('{ expose:', `{ description: '${description}', expose:`));
       const client = await started;
       expect((await client.data('{ __type(name: "Task") { description } }')).__type).toEqual({ description });
       await expectWriteReadBack(client, description);
@@ -84,7 +84,7 @@ test(
       await expectWriteReadBack(await clientOf(dev, env.JWT_SECRET), 'At first');
       await expectReload('Edited');
       await writeFile(file, `${original}\nconst = ;`);
-      await eventually(() => expect(complaints).toMatch(/resolvers\.ts[^]*Waiting for a change/), 240_000);
+      await eventually(() => expect(complaints).toMatch(/index\.ts[^]*Waiting for a change/), 240_000);
       await expectReload('Mended');
     } finally {
       // To the whole group, as Ctrl-C in a terminal.

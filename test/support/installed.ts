@@ -34,7 +34,7 @@ export async function install(folder: string, spec: string): Promise<void> {
 
 /** Adds a task to an app that `init` wrote, and finds it in the list. */
 export async function expectWriteReadBack(client: TestClient, title: string): Promise<void> {
-  const add = 'mutation ($title: String!) { addTask(title: $title) { receipt { token } } }';
+  const add = 'mutation ($title: String!) { addTask(input: { title: $title }) { receipt { token } } }';
   const after = (await client.data(add, { title })).addTask.receipt.token;
   const { tasks } = await eventually(() => client.data('{ tasks { nodes { title } } }', {}, { after }), 90_000);
   expect(tasks.nodes[0]).toEqual({ title });

@@ -1,29 +1,36 @@
-import { Access, badInput, RowType, type Context } from 'tidemark';
-import { Arg, Ctx, Field, Int, ObjectType, Query, Resolver } from 'type-graphql';
+import { Access, badInput, mutation, objectType, payloadType, resolversFor, type Context } from 'tidemark';
+import { Arg, Ctx, Int, Query, Resolver } from 'type-graphql';
+import { text } from './text.js';
 import { wordCounts } from './word-counts.js';
 import { rowIdOf, wordsOf } from './words.js';
 
-@ObjectType({ implements: RowType })
-class WordCount {
-  @Field(() => String) word!: string;
-  @Field(() => Int) count!: number;
-}
+const ADMINS = { roles: ['admin'] };
 
-function oneWord(text: string): string {
-  const words = wordsOf(text);
+const WordCount = objectType('WordCount', wordCounts, { expose: ['word', 'count'] });
+type WordCount = InstanceType<typeof WordCount>;
+
+export const textResolvers = resolversFor(WordCount, {
+  access: ADMINS,
+  mutation: {
+    publishText: mutation(text.commands.publishText, { input: false, payload: payloadType('PublishTextPayload') }),
+  },
+});
+
+function oneWord(given: string): string {
+  const words = wordsOf(given);
   if (words.length !== 1) throw badInput('word', `expected one word; got ${words.length}`);
   return words[0]!;
 }
 
 @Resolver()
-export class TextQueries {
-  @Access({ roles: ['admin'] })
+export class WordQueries {
+  @Access(ADMINS)
   @Query(() => WordCount, { nullable: true })
   wordCount(@Arg('word', () => String) word: string, @Ctx() { read }: Context): Promise<WordCount | null> {
     return read.row(wordCounts, rowIdOf(oneWord(word)));
   }
 
-  @Access({ roles: ['admin'] })
+  @Access(ADMINS)
   @Query(() => [WordCount], { description: 'The most frequent first.' })
   async topWords(
     @Arg('first', () => Int, { nullable: true, defaultValue: 20 }) first: number | null,
