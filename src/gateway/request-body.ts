@@ -77,7 +77,10 @@ export async function readBody(request: IncomingMessage, held: Holding): Promise
     return (request as { body?: unknown }).body;
   }
   if (declared > MAX_BODY_BYTES) throw tooLarge();
-  const body = await receive(request, held);
+  // A small body usually comes with its headers, and then needs no timer and no listeners.
+  const hasArrived = declared > 0 && request.readableLength === declared && !request.readableEncoding;
+  if (hasArrived && !held.take(declared)) throw atCapacity();
+  const body = hasArrived ? (request.read() as Buffer) : await receive(request, held);
   try {
     return JSON.parse(utf8.decode(body));
   } catch (error) {
