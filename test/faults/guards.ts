@@ -27,8 +27,8 @@ export const GUARDS: Record<string, Guard> = {
   },
   'slowest-partition': {
     file: 'rows/board.js',
-    code: 'Math.min(...passed)',
-    replacement: 'Math.max(0, ...passed)',
+    code: 'earliestOf(passed)',
+    replacement: 'earliestOf(passed.sort((a, b) => a.at - b.at).slice(-1))',
     faults: ['kill-projector'],
     breaks: 'asOf',
   },

@@ -3,7 +3,7 @@ import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InvalidArgumentError, Option, program } from 'commander';
 import { isMongodEmulated } from '../../src/servers/programs/mongod.js';
-import { check } from './check/checks.js';
+import { check, holds } from './check/checks.js';
 import { Site } from './cluster/site.js';
 import { GUARDS } from './guards.js';
 import { printFigures, printVerdicts } from './report.js';
@@ -54,7 +54,8 @@ async function judge(site: Site, plan: Plan): Promise<boolean[]> {
   printFigures(history);
   printVerdicts(verdicts);
   await writeFile(join(site.logs, 'history.json'), JSON.stringify(history));
-  if (!plan.without) return verdicts.map(({ violations }) => violations.length === 0);
+  if (!plan.without) return verdicts.map(holds);
+  // Too little evidence does not show that the checker noticed.
   const { claim, violations } = verdicts.find(({ name }) => name === plan.without!.breaks)!;
   console.log(`Without the guard, "${claim}" had to break, and it ${violations.length > 0 ? 'did' : 'did not'}.`);
   return [violations.length > 0];

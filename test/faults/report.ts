@@ -26,8 +26,10 @@ export function printFigures(history: History): void {
 }
 
 export function printVerdicts(verdicts: readonly Verdict[]): void {
-  for (const { claim, violations } of verdicts) {
-    console.log(violations.length === 0 ? `ok      ${claim}` : `BROKEN  ${claim} (${violations.length})`);
-    for (const violation of violations.slice(0, SHOWN)) console.log(`          ${violation}`);
+  for (const { claim, violations, evidence, shortfalls } of verdicts) {
+    const [what, found] = evidence[0] ?? [];
+    if (violations.length > 0) console.log(`BROKEN  ${claim} (${violations.length})`);
+    else console.log(shortfalls.length > 0 ? `UNSEEN  ${claim}` : `ok      ${claim} (${what}: ${found})`);
+    for (const line of [...violations.slice(0, SHOWN), ...shortfalls]) console.log(`          ${line}`);
   }
 }

@@ -23,17 +23,22 @@ export interface Plan {
 const seconds = (since: number): string => `${((Date.now() - since) / 1000).toFixed(1)} s`;
 
 async function strikeAll(stage: Stage, { seed, short, faults, commands }: Plan): Promise<void> {
-  const { load } = stage;
+  const { load, spans, struck } = stage;
   for (const [index, round] of schedule(seed, faults).entries()) {
     await load.acknowledge(20);
     await load.followNewestOrder();
     const began = Date.now();
+    // If the system never recovers, the outage never ends.
+    const outage = { kind: 'outage' as const, from: began, probedUntil: began, to: Number.MAX_SAFE_INTEGER };
+    if (round.some((name) => FAULTS[name].failsRequests)) spans.push(outage);
     process.stdout.write(`${new Date().toISOString().slice(11, 19)} ${round.join(' + ')}: `);
     const strikes = round.map((name) => FAULTS[name].strike(stage, { short, random: new Random(seed, name + index) }));
     await Promise.all(strikes).finally(() => Promise.allSettled(strikes));
     const [lasted, ended] = [seconds(began), Date.now()];
+    struck.push(...round);
     await load.followNewestOrder();
     await load.makingRoomFor(recovered(stage));
+    outage.to = Date.now();
     console.log(`${lasted}, recovered in ${seconds(ended)}; ${load.ledger.acknowledged.length} acknowledged`);
   }
   while (load.ledger.acknowledged.length < commands) await load.acknowledge(50);
@@ -53,7 +58,7 @@ async function comeToRest(stage: Stage): Promise<void> {
 export async function run(site: Site, plan: Plan): Promise<History> {
   const began = Date.now();
   const stage = await setStage(site, plan.seed, plan.without);
-  const { load, mongo, archive, spans } = stage;
+  const { load, mongo, archive, spans, wrongClocks, struck } = stage;
   await recovered(stage);
   await load.start(plan.commandsPerSecond);
   console.log(`Started in ${seconds(began)}.`);
@@ -75,5 +80,6 @@ export async function run(site: Site, plan: Plan): Promise<History> {
     rows: await readRows(mongo.client),
     deadLetters: await archive.countDeadLetters(),
   }));
-  return { commands, reads, subscribers, spans, stalls, exits: [...site.exits], records: archive.records, ...stored };
+  const faults = { spans, wrongClocks, struck, stalls, exits: [...site.exits] };
+  return { plan, commands, reads, subscribers, ...faults, records: archive.records, ...stored };
 }

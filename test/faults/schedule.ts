@@ -1,3 +1,4 @@
+import { clockAhead, clockBehind, clockSkew } from './faults/clocks.js';
 import type { Fault } from './faults/fault.js';
 import { addPartitions, deleteTopic, kafkaAway, killBroker, truncateTopic } from './faults/kafka.js';
 import { killPrimary, loseResumePoint, mongoAway, mongoSilent } from './faults/mongo.js';
@@ -22,6 +23,9 @@ export const FAULTS = {
   'truncate-topic': truncateTopic,
   'delete-topic': deleteTopic,
   'add-partitions': addPartitions,
+  'clock-ahead': clockAhead,
+  'clock-behind': clockBehind,
+  'clock-skew': clockSkew,
 } satisfies Record<string, Fault>;
 
 export type FaultName = keyof typeof FAULTS;

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { Span } from './check/history.js';
+import type { Span, WrongClocks } from './check/history.js';
 import { Gateways } from './clients/gateways.js';
 import { Load } from './clients/load.js';
 import { copyApp } from './cluster/app-copy.js';
@@ -19,6 +19,8 @@ export interface Stage {
   readonly load: Load;
   readonly archive: Archive;
   readonly spans: Span[];
+  readonly wrongClocks: WrongClocks[];
+  readonly struck: string[];
   readonly probe: Gateways;
 }
 
@@ -39,7 +41,17 @@ export async function setStage(site: Site, seed: number, without: Guard | undefi
   });
   const gatewaysAs = (user: string): Promise<Gateways> => Gateways.as(user, secret, roles.gateway);
   const [load, archive] = [new Load(seed, gatewaysAs), new Archive(kafka)];
-  return { mongo, kafka, roles, load, archive, spans: [], probe: await gatewaysAs('probe') };
+  return {
+    mongo,
+    kafka,
+    roles,
+    load,
+    archive,
+    spans: [],
+    wrongClocks: [],
+    struck: [],
+    probe: await gatewaysAs('probe'),
+  };
 }
 
 /** Waits until a gateway says that every projection has all that was acknowledged before the call. */

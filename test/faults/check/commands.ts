@@ -1,7 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import { acknowledgements, isRefusal, streamOf, UNKNOWN } from './answers.js';
+import { centsOf, ENDS_ORDER } from './folds.js';
 import type { History, Intent, LoggedEvent } from './history.js';
 import { indexBy } from './index-by.js';
+import { earliest } from './timeline.js';
+
+/** No reaction makes these. */
+const CLIENTS_EVENTS = ['ProductAdded', 'StockAdded', 'OrderPlaced', 'OrderCancelled'];
 
 function carriesOut({ type, data }: LoggedEvent, intent: Intent): boolean {
   switch (intent.name) {
@@ -11,7 +16,11 @@ function carriesOut({ type, data }: LoggedEvent, intent: Intent): boolean {
       return type === 'StockAdded' && data.quantity === intent.quantity;
     case 'placeOrder':
       return (
-        type === 'OrderPlaced' && data.customerId === intent.customerId && isDeepStrictEqual(data.items, intent.items)
+        type === 'OrderPlaced' &&
+        data.customerId === intent.customerId &&
+        isDeepStrictEqual(data.items, intent.items) &&
+        centsOf(data.totalAmount) ===
+          intent.items.reduce((sum, { price, quantity }) => sum + centsOf(price) * quantity, 0)
       );
     case 'cancelOrder':
       return type === 'OrderCancelled';
@@ -28,6 +37,11 @@ export function* lostCommands({ commands, log }: History): Iterable<string> {
         yield `${command.id} was acknowledged as ${stream}@${version}, which the log does not bear out`;
       }
     }
+  }
+  const sent = new Set(commands.map(({ id }) => id));
+  for (const { stream, version, type, commandId } of log) {
+    if (CLIENTS_EVENTS.includes(type) && !sent.has(commandId))
+      yield `no client asked for the ${type} at ${stream}@${version}`;
   }
 }
 
@@ -57,7 +71,8 @@ export function* brokenStreams({ commands, log }: History): Iterable<string> {
 }
 
 /** The clients expect only versions that they have seen, so a conflict is right only if the stream had moved on. */
-export function* falseRefusals({ commands, log }: History): Iterable<string> {
+export function* falseRefusals(history: History): Iterable<string> {
+  const { commands, log } = history;
   const stored = indexBy(log, ({ commandId }) => commandId);
   const streams = indexBy(log, ({ stream }) => stream);
   for (const command of commands) {
@@ -70,9 +85,10 @@ export function* falseRefusals({ commands, log }: History): Iterable<string> {
     }
     for (const { failure, endedAt } of attempts.filter(isRefusal)) {
       const isCause = ({ version, type }: LoggedEvent): boolean =>
-        failure === 'VERSION_CONFLICT' ? version > expectedVersion : ['OrderFailed', 'OrderCancelled'].includes(type);
+        failure === 'VERSION_CONFLICT' ? version > expectedVersion : ENDS_ORDER.includes(type);
       const cause = streams.get(streamOf(command))?.find(isCause);
-      if (!cause || cause.time > endedAt) yield `${id} was answered ${failure} with no cause in the log`;
+      if (!cause || earliest(cause.time, history) > endedAt)
+        yield `${id} was answered ${failure} with no cause in the log`;
     }
   }
 }

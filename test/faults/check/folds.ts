@@ -5,6 +5,10 @@ import { indexBy } from './index-by.js';
 
 export type Expected = Omit<Row, 'revision'>;
 
+export const ENDS_ORDER = ['OrderFailed', 'OrderCancelled'];
+
+export const centsOf = (amount: unknown): number => Math.round(Number(amount) * 100);
+
 const STATUS: Record<string, string> = {
   OrderPlaced: 'PLACED',
   OrderStockReserved: 'INVENTORY_RESERVED',
@@ -34,7 +38,7 @@ function customerState(events: readonly Event[]): Expected {
   let [orderCount, cents] = [0, 0];
   for (const { type, data } of events) {
     if (type === 'OrderPlaced') orderCount++;
-    cents += (type === 'OrderPlaced' ? 1 : -1) * Math.round(Number(data.totalAmount) * 100);
+    cents += (type === 'OrderPlaced' ? 1 : -1) * centsOf(data.totalAmount);
   }
   return { version: events.length, data: { orderCount, totalSpent: (cents / 100).toFixed(2) } };
 }
@@ -47,7 +51,7 @@ export function foldLog(log: readonly Event[]): Record<Projection, Map<string, E
     if (aggregate === 'order') folded.orders.set(id, orderStates(events));
     if (aggregate === 'product') folded.products.set(id, productStates(events));
   }
-  const counted = log.filter(({ type }) => ['OrderPlaced', 'OrderFailed', 'OrderCancelled'].includes(type));
+  const counted = log.filter(({ type }) => type === 'OrderPlaced' || ENDS_ORDER.includes(type));
   for (const [id, events] of indexBy(counted, ({ data }) => data.customerId)) {
     folded.customers.set(id, [customerState(events)]);
   }

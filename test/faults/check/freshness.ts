@@ -1,56 +1,62 @@
-import { acknowledgements } from './answers.js';
-import type { Command, History, Sighting } from './history.js';
-import { indexBy } from './index-by.js';
-import { sightings } from './rows.js';
+import { couldBeCustomer, ordersByCustomer } from './customers.js';
+import type { History, Read, Sighting } from './history.js';
+import { datedStreams, nameOf, sightings, streamBehind, type DatedEvent } from './timeline.js';
 
-/** An acknowledged command as it bears on one row. */
-interface Write {
-  readonly row: string;
-  readonly commandId: string;
-  readonly version: number;
-  /** When the client first heard, which is never before the acknowledgement was given. */
-  readonly at: number;
+/** A gateway that is short of CPU may overstate a lag, but by far less than a wrong clock would. */
+const LAG_EXCESS_MS = 30_000;
+
+/** Compares rows that were seen with the events behind them. */
+function judgeOf(history: History) {
+  const streams = datedStreams(history);
+  const customers = ordersByCustomer(streams);
+  const eventsBehind = (saw: Sighting): readonly DatedEvent[] =>
+    (saw.projection === 'customers' ? customers.get(saw.id)?.flat() : streams.get(streamBehind(saw))) ?? [];
+  function lacks(saw: Sighting, mustHave: (event: DatedEvent) => boolean): boolean {
+    if (saw.projection === 'customers') return !couldBeCustomer(saw, customers.get(saw.id), mustHave);
+    return eventsBehind(saw)
+      .slice(saw.row?.version ?? 0)
+      .some(mustHave);
+  }
+  return { eventsBehind, lacks };
 }
 
-function writesOf(command: Command): Write[] {
-  const [first] = acknowledgements(command).toSorted((a, b) => a.endedAt - b.endedAt);
-  if (!first) return [];
-  const { intent, id } = command;
-  const { streamId, version } = first.receipt;
-  const rows = [`${'productId' in intent ? 'products' : 'orders'}/${streamId}`];
-  if (intent.name === 'placeOrder') rows.push(`customers/${intent.customerId}`);
-  return rows.map((row) => ({ row, commandId: id, version, at: first.endedAt }));
+const storedBefore = (asOf: number | null) => (event: DatedEvent) => asOf !== null && event.storedBy < asOf;
+
+/** Those whose `asOf` claims something about their own row. */
+export function vouchingSightings(history: History): Set<Sighting> {
+  const { eventsBehind } = judgeOf(history);
+  return new Set(sightings(history).filter((saw) => eventsBehind(saw).some(storedBefore(saw.freshness.asOf))));
 }
 
-function lacks({ projection, row }: Sighting, writes: readonly Write[]): boolean {
-  if (projection === 'customers') return Number(row?.data.orderCount ?? 0) < writes.length;
-  return writes.some(({ version }) => version > (row?.version ?? 0));
+function* falseLags({ saw, startedAt }: Read): Iterable<string> {
+  if (!saw) return;
+  const { asOf, lagMs } = saw.freshness;
+  const claim = `${nameOf(saw)} was given with a lag of ${lagMs} ms`;
+  if (asOf === null) {
+    if (lagMs !== null) yield `${claim} and no asOf`;
+  } else if (asOf + (lagMs ?? 0) < startedAt) yield `${claim}, less than the age of its asOf`;
+  else if (asOf + lagMs! > saw.at + LAG_EXCESS_MS) yield `${claim}, far more than the age of its asOf`;
 }
-
-const nameOf = ({ projection, id }: Sighting): string => `${projection}/${id}`;
 
 export function* falseAsOfs(history: History): Iterable<string> {
-  const writes = indexBy(history.commands.flatMap(writesOf), ({ row }) => row);
+  const { lacks } = judgeOf(history);
   for (const saw of sightings(history)) {
     const { asOf } = saw.freshness;
     if (asOf === null) continue;
     const claim = `${nameOf(saw)} at version ${saw.row?.version ?? 0} was given as of ${new Date(asOf).toISOString()}`;
-    const vouchedFor = writes.get(nameOf(saw))?.filter(({ at }) => at < asOf) ?? [];
     if (asOf > saw.at) yield `${claim}, which was still to come`;
-    else if (lacks(saw, vouchedFor)) yield `${claim}, without a command acknowledged before then`;
+    else if (lacks(saw, storedBefore(asOf))) yield `${claim}, without an event that was stored before then`;
   }
-  for (const { saw, startedAt } of history.reads) {
-    if (saw?.freshness.asOf && saw.freshness.asOf + (saw.freshness.lagMs ?? 0) < startedAt) {
-      yield `${nameOf(saw)} was given with a lag of ${saw.freshness.lagMs} ms, less than the age of its asOf`;
-    }
-  }
+  for (const read of history.reads) yield* falseLags(read);
 }
 
-export function* falseCaughtUps({ commands, reads }: History): Iterable<string> {
-  const writes = indexBy(commands.flatMap(writesOf), ({ row, commandId }) => `${row} ${commandId}`);
-  for (const { saw, after } of reads) {
-    if (!saw?.freshness.caughtUp) continue;
-    const presented = after.flatMap((id) => writes.get(`${nameOf(saw)} ${id}`) ?? []);
-    if (lacks(saw, presented)) yield `${nameOf(saw)} was given as caught up without one of ${after.join(', ')}`;
+export const claimsCaughtUp = ({ saw, after }: Read): boolean => after.length > 0 && saw?.freshness.caughtUp === true;
+
+export function* falseCaughtUps(history: History): Iterable<string> {
+  const { lacks } = judgeOf(history);
+  for (const { saw, after } of history.reads.filter(claimsCaughtUp)) {
+    if (lacks(saw!, ({ commandId }) => after.includes(commandId))) {
+      yield `${nameOf(saw!)} was given as caught up without one of ${after.join(', ')}`;
+    }
   }
 }

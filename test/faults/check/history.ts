@@ -1,6 +1,8 @@
-// All that the checker is told. Times are milliseconds on the one machine's clock.
+// All that the checker is told. Times are milliseconds on the machine's clock, which no fault moves, unless they say
+// that they are by a process's own.
 
-export type Projection = 'orders' | 'products' | 'customers';
+export const PROJECTIONS = ['orders', 'products', 'customers'] as const;
+export type Projection = (typeof PROJECTIONS)[number];
 
 export interface Item {
   readonly productId: string;
@@ -62,6 +64,7 @@ export interface Sighting {
 }
 
 export interface Read extends Request {
+  readonly gateway: string;
   /** The ids of the commands whose tokens were presented. They all concern the row that was read. */
   readonly after: readonly string[];
   readonly saw?: Sighting;
@@ -75,11 +78,19 @@ export interface Subscriber {
 }
 
 export interface Span {
-  readonly kind: 'kafka-away' | 'mongo-away' | 'rolling-restart';
+  /** An `outage` lasts from any fault that may fail requests until the system has recovered from it. */
+  readonly kind: 'kafka-away' | 'mongo-away' | 'rolling-restart' | 'outage';
   readonly from: number;
   /** The fault went on until the clients were done with all that they had begun by this time. */
   readonly probedUntil: number;
   readonly to: number;
+}
+
+/** For no longer than this, some processes' clocks were off by one of these offsets. */
+export interface WrongClocks {
+  readonly from: number;
+  readonly to: number;
+  readonly offsetsMs: readonly number[];
 }
 
 export interface Exit {
@@ -98,7 +109,7 @@ export interface Event {
 
 export interface LoggedEvent extends Event {
   readonly commandId: string;
-  /** When its command was decided, which is before it was stored. */
+  /** When its command was decided, which is before it was stored, by the deciding process's clock. */
   readonly time: number;
 }
 
@@ -108,16 +119,21 @@ export interface TopicRecord extends Event {
   readonly life: number;
   readonly partition: number;
   readonly offset: number;
+  /** By the relay's clock. */
   readonly sentAt: number;
 }
 
 export type Rows = Readonly<Record<Projection, Readonly<Record<string, Row>>>>;
 
 export interface History {
+  /** The faults that were to strike, and how many commands were to be acknowledged. */
+  readonly plan: { readonly faults: readonly string[]; readonly commands: number };
+  readonly struck: readonly string[];
   readonly commands: readonly Command[];
   readonly reads: readonly Read[];
   readonly subscribers: readonly Subscriber[];
   readonly spans: readonly Span[];
+  readonly wrongClocks: readonly WrongClocks[];
   readonly exits: readonly Exit[];
   /** What the run waited for in vain. */
   readonly stalls: readonly string[];

@@ -1,18 +1,33 @@
 import { acknowledgements, isFinal, isRefusal, RETRYABLE } from './answers.js';
-import type { Command, History, Request, Span } from './history.js';
+import type { Command, History, Read, Request, Span } from './history.js';
 
 /** While MongoDB is away, no request takes longer than this. */
 export const ANSWER_WITHIN_MS = 15_000;
+/** With no outage, a busy machine may still fail one request in this many. */
+const CALM_FAILURE_IN = 10;
 
-const spansOf = ({ spans }: History, kind: Span['kind']): Span[] => spans.filter((span) => span.kind === kind);
+export const spansOf = ({ spans }: History, kind: Span['kind']): Span[] => spans.filter((span) => span.kind === kind);
 const isWithin = (request: Request, { from, to }: Span): boolean => request.startedAt > from && request.endedAt <= to;
 const overlaps = (request: Request, { from, to }: Span): boolean => request.endedAt > from && request.startedAt < to;
 
-function requestsOf({ commands, reads }: History): Request[] {
+function requestsOf({ commands, reads }: History): (Request | Read)[] {
   return [...commands.flatMap(({ attempts }) => attempts), ...reads];
 }
 
-function begunIn({ commands }: History, { from, probedUntil }: Span): Command[] {
+/** Whether no fault that may fail a request was under way. Kafka's absence is not one. */
+export function isCalm(request: Request, { spans }: History): boolean {
+  return !spans.some((span) => span.kind !== 'kafka-away' && overlaps(request, span));
+}
+
+export function calmRequests(history: History) {
+  const { commands, reads } = history;
+  return {
+    attempts: commands.flatMap(({ attempts }) => attempts).filter((attempt) => isCalm(attempt, history)),
+    reads: reads.filter((read) => isCalm(read, history)),
+  };
+}
+
+export function begunIn({ commands }: History, { from, probedUntil }: Span): Command[] {
   return commands.filter(({ attempts: [first] }) => first && first.startedAt > from && first.startedAt < probedUntil);
 }
 
@@ -62,14 +77,28 @@ export function* lossesInRestarts(history: History): Iterable<string> {
   }
 }
 
+function* failuresWithNoOutage(history: History): Iterable<string> {
+  const { attempts, reads } = calmRequests(history);
+  const outcomes = {
+    'attempts got no final answer': attempts.map(isFinal),
+    'reads got no answer, or one with no asOf': reads.map(({ saw }) => Boolean(saw?.freshness.asOf)),
+  };
+  for (const [what, served] of Object.entries(outcomes)) {
+    const failed = served.filter((wasServed) => !wasServed).length;
+    if (failed > 1 + served.length / CALM_FAILURE_IN) yield `with no outage, ${failed} of ${served.length} ${what}`;
+  }
+}
+
 export function* strangeAnswers(history: History): Iterable<string> {
   for (const request of requestsOf(history)) {
     const { failure, startedAt } = request;
     if (failure === undefined || isRefusal(request)) continue;
-    if (failure === 'hung' || ![...RETRYABLE, 'STALE_READ'].includes(failure)) {
+    const mayBeStale = 'after' in request && request.after.length > 0;
+    if (failure === 'hung' || ![...RETRYABLE, ...(mayBeStale ? ['STALE_READ'] : [])].includes(failure)) {
       yield `a request of ${new Date(startedAt).toISOString()} ended with ${failure}`;
     }
   }
+  yield* failuresWithNoOutage(history);
 }
 
 export function* failuresToRecover({ stalls, exits, commands }: History): Iterable<string> {

@@ -1,6 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
+import { couldBeCustomer, ordersByCustomer } from './customers.js';
 import { foldLog, type Expected } from './folds.js';
-import type { History, Projection, Sighting } from './history.js';
+import type { History, Projection } from './history.js';
+import { indexBy } from './index-by.js';
+import { isCalm } from './outages.js';
+import { datedStreams, nameOf, sightings } from './timeline.js';
 
 function show(row: Expected | undefined): string {
   return row ? `${JSON.stringify(row.data)} at version ${row.version}` : 'nothing';
@@ -8,10 +12,6 @@ function show(row: Expected | undefined): string {
 
 function agree(a: Expected | undefined, b: Expected | undefined): boolean {
   return a?.version === b?.version && isDeepStrictEqual(a?.data, b?.data);
-}
-
-export function sightings({ reads, subscribers }: History): Sighting[] {
-  return [...reads.flatMap(({ saw }) => saw ?? []), ...subscribers.flatMap(({ saw }) => saw)];
 }
 
 export function* wrongRows({ log, rows }: History): Iterable<string> {
@@ -24,16 +24,33 @@ export function* wrongRows({ log, rows }: History): Iterable<string> {
   }
 }
 
+/** No row of these projections is ever removed. Around a failover, a new primary may for a moment show less than the old. */
+function* vanishedRows(history: History): Iterable<string> {
+  const seen = indexBy(sightings(history), nameOf);
+  for (const read of history.reads) {
+    const { saw, startedAt } = read;
+    if (!saw || saw.row || !isCalm(read, history)) continue;
+    if (seen.get(nameOf(saw))!.some(({ row, at }) => row && at < startedAt)) {
+      yield `${nameOf(saw)} was read as null after it had been seen`;
+    }
+  }
+}
+
 export function* wrongSightings(history: History): Iterable<string> {
   const folded = foldLog(history.log);
-  for (const { projection, id, row } of sightings(history)) {
+  const customers = ordersByCustomer(datedStreams(history));
+  for (const saw of sightings(history)) {
+    const { projection, id, row } = saw;
     if (!row) continue;
-    const states = folded[projection].get(id) ?? [];
-    const expected = projection === 'customers' ? states[0] : states[row.version - 1];
-    const isEarlier = projection === 'customers' && expected && row.version < expected.version;
-    const fits = isEarlier ? Number(row.data.orderCount) <= Number(expected.data.orderCount) : agree(row, expected);
-    if (!fits) yield `${projection}/${id} was seen as ${show(row)}; the log gives ${show(expected)}`;
+    const claim = `${nameOf(saw)} was seen as ${show(row)}`;
+    if (projection === 'customers') {
+      if (!couldBeCustomer(saw, customers.get(id))) yield `${claim}, which no prefixes of its orders give`;
+    } else {
+      const expected = folded[projection].get(id)?.[row.version - 1];
+      if (!agree(row, expected)) yield `${claim}; the log gives ${show(expected)}`;
+    }
   }
+  yield* vanishedRows(history);
 }
 
 export function* parkedWork(history: History): Iterable<string> {

@@ -1,3 +1,4 @@
+import { foldLog } from './folds.js';
 import type { Event, History, Item } from './history.js';
 import { indexBy } from './index-by.js';
 
@@ -18,6 +19,20 @@ const MOVES: Record<string, string[]> = {
 
 const typesOf = (events: readonly Event[] = []): string => events.map(({ type }) => type).join(' ');
 
+/** Stock moves only for an order's line, by that line's quantity, and never below zero. */
+function* wrongQuantities(log: readonly Event[], streams: Map<string, Event[]>): Iterable<string> {
+  for (const { stream, type, data } of log.filter(({ type }) => ['StockReserved', 'StockReleased'].includes(type))) {
+    const items: Item[] = streams.get(`order/${data.orderId}`)?.[0]!.data.items ?? [];
+    const ordered = items.find(({ productId }) => stream === `product/${productId}`)?.quantity ?? 0;
+    if (data.quantity !== ordered)
+      yield `${stream} has a ${type} of ${data.quantity}, and ${data.orderId} asked for ${ordered}`;
+  }
+  for (const [id, states] of foldLog(log).products) {
+    const oversold = states.find(({ data }) => Number(data.available) < 0);
+    if (oversold) yield `product/${id} has ${oversold.data.available} units available at version ${oversold.version}`;
+  }
+}
+
 export function* brokenSagas({ log }: Pick<History, 'log'>): Iterable<string> {
   const streams = indexBy(log, ({ stream }) => stream);
   const moves = indexBy(log, ({ stream, data }) => `${stream} ${data.orderId}`);
@@ -33,4 +48,5 @@ export function* brokenSagas({ log }: Pick<History, 'log'>): Iterable<string> {
       if (!MOVES[reservation]!.includes(moved)) yield `${stream} has [${reservation}], but ${productId} has [${moved}]`;
     }
   }
+  yield* wrongQuantities(log, streams);
 }

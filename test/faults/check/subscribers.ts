@@ -1,14 +1,20 @@
-import type { History } from './history.js';
+import type { History, Row } from './history.js';
 
-/** The same revision may come again, as it does after a reconnect. */
+const show = (row: Row | null): string => (row ? `${row.revision} (version ${row.version})` : 'null');
+
+/** The same revision may come again, as it does after a reconnect. No row of these projections is ever removed. */
+function mayFollow(before: Row | null, row: Row | null): boolean {
+  if (!before || !row) return !before;
+  return row.version === before.version
+    ? row.revision >= before.revision
+    : row.version > before.version && row.revision > before.revision;
+}
+
 export function* backwardRevisions({ subscribers }: History): Iterable<string> {
   for (const { projection, id, saw } of subscribers) {
-    const rows = saw.flatMap(({ row }) => row ?? []);
-    for (const [index, row] of rows.slice(1).entries()) {
-      const before = rows[index]!;
-      if (row.revision < before.revision || row.version < before.version) {
-        yield `${projection}/${id} went from ${before.revision} (version ${before.version}) to ${row.revision} (${row.version})`;
-      }
+    for (const [index, { row }] of saw.slice(1).entries()) {
+      const before = saw[index]!.row;
+      if (!mayFollow(before, row)) yield `${projection}/${id} went from ${show(before)} to ${show(row)}`;
     }
   }
 }

@@ -23,8 +23,9 @@ export class Gateways {
     readonly authorization: string,
   ) {}
 
+  /** The JWT outlives the run by far, since a gateway's clock may be an hour ahead. */
   static async as(sub: string, secret: string, all: readonly Child[]): Promise<Gateways> {
-    const token = new SignJWT({ sub, roles: ['admin'] }).setProtectedHeader({ alg: 'HS256' }).setExpirationTime('2h');
+    const token = new SignJWT({ sub, roles: ['admin'] }).setProtectedHeader({ alg: 'HS256' }).setExpirationTime('1d');
     return new Gateways(all, `Bearer ${await token.sign(Buffer.from(secret))}`);
   }
 

@@ -29,9 +29,10 @@ export async function readOnce(gateways: Gateways, ledger: Ledger, random: Rando
     headers['tidemark-after'] = presented.map(({ token }) => token).join(',');
     if (random.chance(95)) headers['tidemark-wait'] = String(random.pick([0, 50, 300]));
   }
-  const posted = gateways.post(gateways.any(random), rowOperation('query', projection), { id }, headers);
+  const gateway = gateways.any(random);
+  const posted = gateways.post(gateway, rowOperation('query', projection), { id }, headers);
   const { startedAt, endedAt, failure, data, freshness } = await ledger.track('requests', posted);
   const hasRow = failure === undefined || (failure === 'STALE_READ' && data);
   const saw = hasRow ? { projection, id, row: rowIn(data), freshness: freshness!, at: endedAt } : undefined;
-  ledger.reads.push({ startedAt, endedAt, failure, after: presented.map(({ command }) => command.id), saw });
+  ledger.reads.push({ gateway, startedAt, endedAt, failure, after: presented.map(({ command }) => command.id), saw });
 }

@@ -7,6 +7,8 @@ export interface Fault {
   readonly needs: readonly (Role | 'mongo' | 'kafka')[] | 'everything';
   /** How often it comes in a full run. */
   readonly times: number;
+  /** Requests may fail until the system has recovered from it. Otherwise they are to be answered all along. */
+  readonly failsRequests?: boolean;
   /** Does the harm, and then starts or wakes what it has stopped. It mends nothing else. */
   strike(stage: Stage, options: { random: Random; short: boolean }): Promise<void>;
 }

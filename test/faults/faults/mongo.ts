@@ -10,6 +10,7 @@ const AWAY_MS = 2000;
 export const killPrimary: Fault = {
   needs: ['mongo'],
   times: 4,
+  failsRequests: true,
   async strike({ mongo, load }) {
     const primary = await mongo.primary();
     const secondaries = mongo.members.filter((member) => member !== primary);
@@ -32,6 +33,7 @@ async function outage({ load, spans }: Stage): Promise<void> {
 export const mongoAway: Fault = {
   needs: 'everything',
   times: 1,
+  failsRequests: true,
   strike: (stage) => whileDead(stage.mongo.members, () => outage(stage)),
 };
 
@@ -39,6 +41,7 @@ export const mongoAway: Fault = {
 export const mongoSilent: Fault = {
   needs: 'everything',
   times: 1,
+  failsRequests: true,
   strike: (stage) => whileFrozen(stage.mongo.members, () => outage(stage)),
 };
 
@@ -46,6 +49,7 @@ export const mongoSilent: Fault = {
 export const loseResumePoint: Fault = {
   needs: 'everything',
   times: 1,
+  failsRequests: true,
   strike({ mongo, roles, load }, { random }) {
     const stop = random.pick([whileDead, whileFrozen]);
     return stop(roles.relay, async () => {

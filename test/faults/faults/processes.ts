@@ -9,6 +9,7 @@ export function killRole(role: Role, times: number): Fault {
   return {
     needs: [role],
     times,
+    failsRequests: role === 'gateway',
     async strike({ roles, load }, { random }) {
       await waitFor('a request to be under way', () => load.ledger.underWay.commands.size > 0, 1);
       await whileDead([random.pick(roles[role])], () => load.acknowledge(10));
@@ -47,6 +48,7 @@ async function restart(stage: Stage, copy: number): Promise<void> {
 export const rollingRestart: Fault = {
   needs: 'everything',
   times: 1,
+  failsRequests: true,
   async strike(stage) {
     const from = Date.now();
     for (const copy of [0, 1]) await restart(stage, copy);
