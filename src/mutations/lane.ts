@@ -1,5 +1,5 @@
 import { TidemarkError } from '../model/errors.js';
-import { ALIKE, distance, EXACT, SAME_REQUEST, type Attempt } from './match.js';
+import { ALIKE, distance, EXACT, SAME_NAME, type Attempt } from './match.js';
 import { Queue } from './queue.js';
 import type { Sent } from './receipt.js';
 import { withOptions, type CommandRequest, type Part } from './request.js';
@@ -13,6 +13,16 @@ interface Found {
   answered?: { readonly attempt: Attempt; readonly distance: number };
 }
 
+/** How far a send may be from a stored command to be paired with it, and whether it gets no further round. */
+interface Round {
+  readonly furthest: number;
+  readonly isLast?: boolean;
+}
+
+const EARLY_ROUNDS: readonly Round[] = [{ furthest: EXACT }, { furthest: ALIKE }, { furthest: SAME_NAME }];
+/** It comes once the sends that run side by side have all had their chance to claim what is stored. */
+const LAST_ROUND: Round = { furthest: SAME_NAME, isLast: true };
+
 const placeOf = ({ streamId, key }: Pick<Earlier, 'streamId' | 'key'>): string => key + streamId;
 
 function withoutOne(names: readonly string[], name: string): string[] {
@@ -21,12 +31,25 @@ function withoutOne(names: readonly string[], name: string): string[] {
 }
 
 /**
+ * A repeat has left out a stored command and sends one that is not stored. That one may be meant to replace the stored
+ * one or to follow it. Carrying it out could do the work twice, and replaying could lose it, so it is refused.
+ */
+function leftOut(request: CommandRequest, { part }: Earlier): TidemarkError {
+  if (part?.command === undefined) return new IdTaken(request);
+  const message =
+    `The command id ${request.commandId} was already used for the command ${part.command}, and this repeat sends ` +
+    `${request.command.name} without it. A repeat must send the same commands.`;
+  return new TidemarkError('COMMAND_ID_REUSED', message, { field: 'commandId' });
+}
+
+/**
  * The commands of a series that could be taken for each other: those on one stream, an aggregate's creates, or those
  * whose streams were fetched or made up.
  *
  * They are stored one at a time, under ids numbered with no gap. A first run therefore reads nothing, and so does a
  * repeat that sends the same commands in the same order. Any other repeat finds an id taken, reads what is stored, and
- * pairs its sends with that, the closest first. Only a send that is left over is carried out.
+ * pairs its sends with that, the closest first, and never with a command of another name. A send that is left
+ * over is carried out if every stored command has been claimed, and refused if not.
  */
 export class Lane {
   private readonly own: Turns = { queue: new Queue() };
@@ -50,20 +73,20 @@ export class Lane {
 
   async send(attempt: Attempt): Promise<Sent> {
     this.open.add(attempt);
-    for (const furthest of [EXACT, ALIKE, SAME_REQUEST]) {
-      const sent = await this.inTurn(attempt, furthest);
+    for (const round of EARLY_ROUNDS) {
+      const sent = await this.inTurn(attempt, round);
       if (sent) return sent;
       // What is stored may belong to a send that runs beside this one and has yet to come.
-      if (furthest === EXACT) await this.series.waitForSiblings();
+      if (round.furthest === EXACT) await this.series.waitForSiblings();
     }
-    throw new IdTaken(attempt.request);
+    return (await this.inTurn(attempt, LAST_ROUND))!;
   }
 
   private get partOf(): string | undefined {
     return this.series.options.request;
   }
 
-  private inTurn(attempt: Attempt, furthest: number): Promise<Sent | undefined> {
+  private inTurn(attempt: Attempt, round: Round): Promise<Sent | undefined> {
     const { request } = attempt;
     // No index stops two copies of a request from making up two streams, so they take turns and look first.
     const isLoose = this.scope === 'loose';
@@ -74,8 +97,8 @@ export class Lane {
         if (this.unsure && this.unsure.fingerprint !== request.fingerprint) throw this.unsure.error;
         if (isLoose && turns.last !== this) await this.readAcrossStreams(request);
         turns.last = this;
-        const sent = await this.settle(attempt, furthest);
-        isPutOff = !sent && furthest !== SAME_REQUEST;
+        const sent = await this.settle(attempt, round);
+        isPutOff = !sent;
         return sent;
       } finally {
         if (!isPutOff) this.open.delete(attempt);
@@ -83,15 +106,16 @@ export class Lane {
     });
   }
 
-  /** Undefined if stored commands are left, and none is as close as `furthest`; or if an older send must go first. */
-  private async settle(attempt: Attempt, furthest: number): Promise<Sent | undefined> {
+  /** Undefined puts the send off to the next round: a stored command is unclaimed, or an older send must go first. */
+  private async settle(attempt: Attempt, { furthest, isLast }: Round): Promise<Sent | undefined> {
     for (const { name } = attempt.request.command; ;) {
       const isOwed = this.owed.includes(name);
       const match = this.closest(attempt, isOwed ? EXACT : furthest);
       if (match) return this.replay(attempt, match);
-      if (!isOwed && this.found.some(({ answered }) => !answered)) return undefined;
+      const unclaimed = isOwed ? undefined : this.found.find(({ answered }) => !answered);
+      if (unclaimed && isLast) throw leftOut(attempt.request, unclaimed.earlier);
       const [oldest] = this.open;
-      if (furthest !== SAME_REQUEST && oldest !== attempt) return undefined;
+      if (unclaimed || (!isLast && oldest !== attempt)) return undefined;
       try {
         return await this.carryOut(attempt);
       } catch (error) {
@@ -117,7 +141,7 @@ export class Lane {
     found.answered = { attempt, distance: distance(attempt, found.earlier, this.partOf) };
     // A send came too late to claim its own result, so the one that got it has not taken effect. Now it does, and since
     // its sender holds the wrong result, the run must not end well.
-    if (mistaken && (await this.settle(mistaken, SAME_REQUEST))?.receipt.replayed === false) {
+    if (mistaken && (await this.settle(mistaken, LAST_ROUND))?.receipt.replayed === false) {
       throw new TidemarkError('OUTCOME_UNKNOWN', 'The commands came in another order. Repeat it with the same id.');
     }
     return found.earlier.replay(attempt.request);
@@ -130,7 +154,7 @@ export class Lane {
     const owed = withoutOne(this.owed, name);
     const refused = [...owed, ...this.refused];
     const part: Part = {
-      ...(this.partOf && { request: this.partOf }),
+      ...(this.partOf && { request: this.partOf, command: name }),
       ...(likeness !== request.fingerprint && { likeness }),
       ...(this.scope && { scope: this.scope }),
       ...(this.taken.size > 0 && { nth: this.taken.size }),

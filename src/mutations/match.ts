@@ -11,14 +11,19 @@ export interface Attempt {
 export const EXACT = 0;
 /** It differs only in what was fetched or made up. */
 export const ALIKE = 1;
-/** Another command, which the same request sent. */
-export const SAME_REQUEST = 2;
+/** The same request sent a command of this name, with other input. */
+export const SAME_NAME = 2;
 
-/** How far a command is from being the repeat of a stored one. `partOf` names the request that is being carried out. */
+/**
+ * How far a command is from being the repeat of a stored one, or Infinity if it cannot be that. `partOf` names the
+ * request that is being carried out, and is undefined for a reaction.
+ */
 export function distance({ request, likeness }: Attempt, earlier: Earlier, partOf: string | undefined): number {
   const isSameStream = request.command.definition.creates || request.streamId === earlier.streamId;
   if (isSameStream && earlier.fingerprint === request.fingerprint) return EXACT;
   // The first release did not store what the caller sent, so there only the command itself can be compared.
   if (earlier.part?.request !== partOf) return Infinity;
-  return (earlier.part?.likeness ?? earlier.fingerprint) === likeness ? ALIKE : SAME_REQUEST;
+  if ((earlier.part?.likeness ?? earlier.fingerprint) === likeness) return ALIKE;
+  // A reaction's ids are made of the command's name, so whatever it finds under them has that name.
+  return partOf === undefined || earlier.part?.command === request.command.name ? SAME_NAME : Infinity;
 }

@@ -41,6 +41,8 @@ export interface SendOptions {
 export interface Part {
   /** A hash of the caller, their command id, the field and its arguments. A reaction's commands have none. */
   readonly request?: string;
+  /** The command's name. It is stored wherever `request` is. */
+  readonly command?: string;
   /** A hash of the command without what was fetched or made up. If missing, it is the fingerprint. */
   readonly likeness?: string;
   /** `new`: the server made the stream's id. `loose`: the resolver fetched it or made it up. */

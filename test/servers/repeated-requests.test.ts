@@ -186,15 +186,48 @@ test('a command that made no events is replayed, though it would now make one', 
 });
 
 describe('a repeat is judged by what the caller sent', () => {
-  test.each<[string, (run: number) => Command<any>]>([
+  test.each<[string, () => Command<any>]>([
     ['makes up input', () => fill(id, { jars: 1, note: randomUUID() })],
     ['makes up the input of a create', () => settle({ name: randomUUID() })],
     ["makes up the stream's id", () => fill(randomUUID(), { jars: 1 })],
-    ['picks another command', (run) => (run === 1 ? rename(id, { name: 'A' }) : fill(id, { jars: 1 }))],
   ])('when the resolver %s', async (_, commandOf) => {
-    const { result } = await request(inTurn(commandOf(1)));
-    expect((await request(inTurn(commandOf(2)), {}, { at: second })).result).toEqual(asReplayed(result));
+    const { result } = await request(inTurn(commandOf()));
+    expect((await request(inTurn(commandOf()), {}, { at: second })).result).toEqual(asReplayed(result));
     expect(await underKey()).toHaveLength(1);
+  });
+
+  test('but a resolver that picks another command is refused, and told of both', async () => {
+    await request(inTurn(rename(id, { name: 'A' })));
+    const { result } = await request((send) =>
+      send(fill(id, { jars: 1 })).catch(({ code, message }) => ({ code, message })),
+    );
+    expect(result).toEqual({
+      code: 'COMMAND_ID_REUSED',
+      message: `The command id ${key}/work was already used for the command rename, and this repeat sends fill without it. A repeat must send the same commands.`,
+    });
+    expect(await underKey()).toEqual([{ name: 'A' }]);
+  });
+
+  test.each<[string, () => string]>([
+    ['that the caller named', () => id],
+    ['that it fetched', () => `${id}-fetched`],
+  ])(
+    'but a resolver that skips a stored command on a stream %s is refused until it sends both',
+    async (_, streamId) => {
+      const [open, deposit] = [rename(streamId(), { name: 'A' }), fill(streamId(), { jars: 1 })];
+      await request(thenFail(inTurn(open)));
+      expect((await request(inTurn(deposit), {}, { at: second })).codes).toEqual(['COMMAND_ID_REUSED']);
+      expect((await request(inTurn(open, deposit))).result).toMatchObject([{ replayed: true }, { replayed: false }]);
+      expect((await request(inTurn(deposit))).result).toMatchObject([{ replayed: true, version: 2 }]);
+      expect(await underKey()).toMatchObject([{ name: 'A' }, { jars: 1 }]);
+    },
+  );
+
+  test('and a new command is carried out if one that runs beside it claims what is stored', async () => {
+    await request(thenFail(inTurn(fill(id, { jars: 1 }))), { jars: [1, 2] });
+    const { result } = await request(sideBySide(rename(id, { name: 'A' }), fill(id, { jars: 2 })), { jars: [1, 2] });
+    expect(result).toMatchObject([{ replayed: false, data: [{ name: 'A' }] }, { replayed: true }]);
+    expect(await underKey()).toHaveLength(2);
   });
 
   test.each<[string, () => string, () => TestApp]>([

@@ -13,7 +13,8 @@ async function afterTwoRuns(handler: (effects: Effects, run: number) => Promise<
     name: 'keeper',
     from: hive,
     on: {
-      async Named(_, effects) {
+      async Named(_, effects, { streamId }) {
+        if (streamId !== 'queen') return;
         await handler(effects, ++runs);
         if (runs === 1) throw new Error('The handler broke off.');
       },
@@ -37,4 +38,11 @@ test('a handler whose commands come in another order when it runs again complete
     Promise.all((run === 1 ? [1] : [2, 1]).map((jars) => send(fill('store', { jars })))),
   );
   expect(stored).toMatchObject([{ jars: 1 }, { jars: 2 }]);
+});
+
+test('a handler that skips a stored command when it runs again still carries out the next', async () => {
+  const stored = await afterTwoRuns(({ send }, run) =>
+    send(run === 1 ? rename('store', { name: 'B' }) : fill('store', { jars: 1 })),
+  );
+  expect(stored).toMatchObject([{ name: 'B' }, { jars: 1 }]);
 });
