@@ -12,10 +12,12 @@ import type { Module } from '../model/module.js';
 import { isTopic } from '../model/topic.js';
 import { withOwners } from '../model/with-owners.js';
 import { Cluster, type Database } from '../mongo/cluster.js';
-import type { Commands } from '../mutations/commands.js';
+import { Commands } from '../mutations/commands.js';
+import { LogStore } from '../mutations/log-store.js';
 import { BacklogGuard } from '../outbox/backlog-guard.js';
 import { topicOf } from '../outbox/cloud-event.js';
 import { Log } from '../outbox/log.js';
+import { isSqlCommand } from '../postgres/sql-command.js';
 import type { Builder } from '../projector/builder.js';
 import { eventBuilder } from '../projector/event-builder.js';
 import { topicBuilder } from '../projector/topic-builder.js';
@@ -24,7 +26,7 @@ import { noteDeployment } from '../reactions/starting-point.js';
 import { BoardStore } from '../rows/board-store.js';
 import { createLogger } from './logger.js';
 import { Meters } from './meters.js';
-import { Postgres, RoutedCommands } from './postgres.js';
+import { Postgres } from './postgres.js';
 import { readSettings, type Environment, type Settings } from './settings.js';
 
 export interface EngineOptions {
@@ -103,15 +105,14 @@ export class Engine implements System {
     }
     this.logs = logs;
     const { brokers, board } = this;
-    this.postgres = new Postgres({ all: config.modules, chosen: this.modules, brokers, board, env, laterEnv });
-    const commandsOptions = {
-      logOf: this.logOf,
-      clock: systemClock,
-      codeHash,
+    const clock = systemClock;
+    this.postgres = new Postgres({ all: config.modules, chosen: this.modules, brokers, board, clock, env, laterEnv });
+    const logStore = new LogStore({ logOf: this.logOf, clock, codeHash, logger: this.logger });
+    this.commands = new Commands({
+      storeOf: (command) => (isSqlCommand(command) ? this.postgres.storeOf(command.source) : logStore),
       logger: this.logger,
       onOutcome: this.meters.onOutcome,
-    };
-    this.commands = new RoutedCommands(commandsOptions, this.postgres);
+    });
     const everyAggregate = config.modules.flatMap(({ aggregates }) => aggregates);
     const folding = this.modules.flatMap(({ projections }) =>
       projections.map((projection) =>

@@ -1,16 +1,12 @@
 import { z } from 'zod';
 import type { Brokers } from '../kafka/brokers.js';
-import type { Command } from '../model/aggregate.js';
+import type { Clock } from '../model/clock.js';
 import { SetupError, TidemarkError } from '../model/errors.js';
 import { groupBy } from '../model/group-by.js';
 import type { Module } from '../model/module.js';
-import { Commands, type CommandsOptions } from '../mutations/commands.js';
-import type { SendOptions } from '../mutations/request.js';
-import { Sender } from '../mutations/sender.js';
 import { Capture, type Addresses } from '../postgres/capture.js';
 import type { PostgresSource } from '../postgres/source.js';
-import { isSqlCommand } from '../postgres/sql-command.js';
-import { SqlCommands } from '../postgres/sql-commands.js';
+import { SqlStore } from '../postgres/sql-commands.js';
 import { tableBuilder } from '../postgres/table-builder.js';
 import { isTableProjection, tablesOf, type TableProjection } from '../postgres/table-projection.js';
 import type { Builder } from '../projector/builder.js';
@@ -45,6 +41,7 @@ export interface PostgresOptions {
   readonly chosen: readonly Module[];
   readonly brokers: Brokers;
   readonly board: BoardStore;
+  readonly clock: Clock;
   readonly env: Environment;
   readonly laterEnv: Promise<Environment> | undefined;
 }
@@ -55,10 +52,11 @@ export class Postgres {
   readonly builders: readonly Builder[];
   /** Resolves once the servers have addresses, and never if they do not start. */
   readonly addressed: Promise<unknown>;
+  private readonly stores: ReadonlyMap<Capture, SqlStore>;
   private env: Environment | undefined;
 
   constructor(private readonly options: PostgresOptions) {
-    const { all, chosen, brokers, board, env, laterEnv } = options;
+    const { all, chosen, brokers, board, clock, env, laterEnv } = options;
     this.env = laterEnv ? undefined : env;
     this.addressed = (laterEnv ?? Promise.resolve({})).then(
       (later) => (this.env = { ...env, ...later }),
@@ -70,6 +68,7 @@ export class Postgres {
       const own = tables.filter((table) => table.source === source);
       return new Capture(source, own, brokers, () => this.addressesOf(source));
     });
+    this.stores = new Map(this.captures.map((capture) => [capture, new SqlStore(capture, clock)]));
     const context = { board, namespacePrefix: brokers.prefix, captureOf: this.captureOf };
     this.builders = projectionsOf(chosen).map((projection) => tableBuilder(projection, context));
   }
@@ -79,6 +78,10 @@ export class Postgres {
     if (!capture) throw new SetupError(`No running module has a table projection of the source ${source.name}.`);
     return capture;
   };
+
+  storeOf(source: PostgresSource): SqlStore {
+    return this.stores.get(this.captureOf(source))!;
+  }
 
   checkSettings(): void {
     if (this.env) for (const { source } of this.captures) this.addressesOf(source);
@@ -99,25 +102,5 @@ export class Postgres {
     if (!this.env) throw new TidemarkError('UNAVAILABLE', 'PostgreSQL has not started. Try again.');
     const module = this.options.chosen.find((candidate) => sourcesOf([candidate]).includes(source))!;
     return readAddresses(source, module.name, this.env);
-  }
-}
-
-/** Sends a SQL command to its source, and any other to its log. */
-export class RoutedCommands extends Commands {
-  private readonly sql: ReadonlyMap<Capture, Sender>;
-
-  constructor(
-    options: CommandsOptions,
-    private readonly postgres: Postgres,
-  ) {
-    super(options);
-    this.sql = new Map(
-      postgres.captures.map((capture) => [capture, new Sender(new SqlCommands(capture, options.clock))]),
-    );
-  }
-
-  override send(command: Command, options: SendOptions): Promise<never> {
-    if (!isSqlCommand(command)) return super.send(command, options) as Promise<never>;
-    return this.sql.get(this.postgres.captureOf(command.source))!.send(command, options) as Promise<never>;
   }
 }

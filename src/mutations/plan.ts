@@ -9,6 +9,7 @@ import type { StoredCommit } from '../outbox/log.js';
 import type { Head } from './heads.js';
 import { eventsFor } from './receipt.js';
 import type { CommandRequest, PartCommit } from './request.js';
+import { versionConflict } from './store.js';
 
 const MAX_DOCUMENT_COMMITS = 1000;
 
@@ -46,9 +47,7 @@ function decideAt(request: CommandRequest, state: Lendable, version: number, now
     if (error instanceof TidemarkError && ['UNAUTHENTICATED', 'FORBIDDEN', 'NOT_FOUND'].includes(error.code))
       throw error;
   }
-  throw new TidemarkError('VERSION_CONFLICT', `Expected version ${expectedVersion}, but it is ${version}.`, {
-    field: 'expectedVersion',
-  });
+  throw versionConflict(expectedVersion, version);
 }
 
 function commitFor(request: CommandRequest, state: Lendable, version: number, time: Date): PartCommit {

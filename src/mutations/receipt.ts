@@ -24,6 +24,15 @@ export interface Sent<Stored = Event> {
   readonly events: readonly Stored[];
 }
 
+export function receiptFor(
+  { command, commandId }: CommandRequest,
+  { epoch, streamId, version }: { epoch: number; streamId: string; version: number },
+  replayed: boolean,
+): Receipt {
+  const token = issueToken({ epoch, aggregate: command.aggregate.name, streamId, version });
+  return { commandId, streamId, version, token, replayed };
+}
+
 export function eventsFor(request: CommandRequest, { commit, epoch, first }: StoredCommit): Event[] {
   const { aggregate } = request.command;
   const logged = eventsOfCommit(streamName(aggregate.name, request.streamId), epoch, first, commit);
@@ -44,10 +53,9 @@ export function asEarlier(stream: string, stored: StoredCommit): Earlier {
 }
 
 function resultOf(request: CommandRequest, stored: StoredCommit, replayed: boolean, events?: Event[]): Sent {
-  const { commandId, streamId } = request;
   const { commit, epoch, first } = stored;
   if (commit.refusal) throw new TidemarkError(commit.refusal.code, commit.refusal.message, commit.refusal.facts);
   const version = first + commit.events.length - 1;
-  const token = issueToken({ epoch, aggregate: request.command.aggregate.name, streamId, version });
-  return { receipt: { commandId, streamId, version, token, replayed }, events: events ?? eventsFor(request, stored) };
+  const receipt = receiptFor(request, { epoch, streamId: request.streamId, version }, replayed);
+  return { receipt, events: events ?? eventsFor(request, stored) };
 }

@@ -30,6 +30,11 @@ export class IdTaken extends TidemarkError {
   }
 }
 
+export function versionConflict(expected: number, actual: number): TidemarkError {
+  const message = `Expected version ${expected}, but it is ${actual}.`;
+  return new TidemarkError('VERSION_CONFLICT', message, { field: 'expectedVersion' });
+}
+
 /** Throws unless the request repeats what is stored under its key. */
 export function checkRepeat(
   request: CommandRequest,

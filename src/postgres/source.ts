@@ -33,3 +33,6 @@ export function defineSource(options: {
 export function aggregateOf({ name }: PostgresSource): string {
   return `sql.${name}`;
 }
+
+/** A log's epoch rises when MongoDB is restored. That does not touch PostgreSQL, so a source's epoch never changes. */
+export const EPOCH = 1;

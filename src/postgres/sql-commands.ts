@@ -2,10 +2,9 @@ import type { Clock } from '../model/clock.js';
 import { argumentsFor } from '../model/decide.js';
 import { badInput, rejected, TidemarkError } from '../model/errors.js';
 import { backoff, once, pause } from '../model/retry.js';
-import { issueToken } from '../model/token.js';
-import type { Sent } from '../mutations/receipt.js';
+import { receiptFor, type Sent } from '../mutations/receipt.js';
 import type { CommandRequest } from '../mutations/request.js';
-import { checkRepeat, type CommandStore, type Earlier } from '../mutations/store.js';
+import { checkRepeat, versionConflict, type CommandStore, type Earlier } from '../mutations/store.js';
 import type { Capture } from './capture.js';
 import {
   COMMAND_TABLES,
@@ -18,8 +17,7 @@ import {
 import { sqlStateOf, type Query } from './database.js';
 import { migrate } from './migrate.js';
 import type { Sql, SqlCommand, SqlSent } from './sql-command.js';
-import { aggregateOf } from './source.js';
-import { EPOCH } from './table-builder.js';
+import { aggregateOf, EPOCH } from './source.js';
 
 const ATTEMPTS = 5;
 const LOST_A_RACE = ['40001', '40P01'];
@@ -40,15 +38,14 @@ function explain(error: unknown): unknown {
   return new TidemarkError('UNAVAILABLE', 'Too many others are changing this. Try again.', {}, { cause: error });
 }
 
-function resultOf({ command, commandId }: CommandRequest, stored: StoredCommand, replayed: boolean): Sent & SqlSent {
+function resultOf(request: CommandRequest, stored: StoredCommand, replayed: boolean): Sent & SqlSent {
   const { streamId, version, result } = stored;
-  const token = issueToken({ epoch: EPOCH, aggregate: command.aggregate.name, streamId, version });
-  const receipt = { commandId, streamId, version, token, replayed };
+  const receipt = receiptFor(request, { epoch: EPOCH, streamId, version }, replayed);
   return { receipt, events: [], result: result === null ? undefined : JSON.parse(result) };
 }
 
-/** One source's commands. Each is one transaction, which also stores its id and its answer. */
-export class SqlCommands implements CommandStore {
+/** The store of one source's commands. Each is one transaction, which also stores its id and its answer. */
+export class SqlStore implements CommandStore {
   private readonly ready = once(async () => {
     await this.capture.migrated();
     await migrate(this.capture.database, 'tidemark.commands', COMMAND_TABLES);
@@ -116,10 +113,7 @@ export class SqlCommands implements CommandStore {
     const result = await command.run(sql, ...argumentsFor(request.input, context));
     // Checked last, since a conflict tells the version, which is not for a caller whom the command turns away.
     const { expectedVersion = version - 1 } = options;
-    if (expectedVersion !== version - 1) {
-      const message = `Expected version ${expectedVersion}, but it is ${version - 1}.`;
-      throw new TidemarkError('VERSION_CONFLICT', message, { field: 'expectedVersion' });
-    }
+    if (expectedVersion !== version - 1) throw versionConflict(expectedVersion, version - 1);
     const stored = { streamId, key, fingerprint, part, version, result: JSON.stringify(result) ?? null };
     await storeCommand(query, id.source, stored, this.capture.name);
     return stored;

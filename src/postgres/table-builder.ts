@@ -10,14 +10,11 @@ import { parkedNode } from './park-rows.js';
 import { readRecord } from './read-record.js';
 import { readAgain } from './read-tables.js';
 import { reconcileTables } from './reconcile-tables.js';
-import type { PostgresSource } from './source.js';
+import { EPOCH, type PostgresSource } from './source.js';
 import { tableHistory } from './table-history.js';
 import { tablesOf, type TableProjection } from './table-projection.js';
 import { TableWriter } from './table-writer.js';
 import type { Table } from './table.js';
-
-/** LSNs are the order here, and a restore of the write databases does not touch them. */
-export const EPOCH = 1;
 
 export interface TableBuilderContext {
   readonly board: BoardStore;

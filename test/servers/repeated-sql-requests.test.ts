@@ -84,3 +84,21 @@ test('other arguments under the id of a SQL command are refused', async () => {
   await request([shelve(batch, { label: 'fig' })]);
   expect((await request([shelve(batch, { label: 'fig' })], { jars: [1] })).codes).toEqual(['COMMAND_ID_REUSED']);
 });
+
+const relabel = sqlCommand(source, { name: 'relabel', input, run });
+
+test('a repeat that skips a stored SQL command is refused', async () => {
+  await request([shelve(batch, { label: 'fig' })]);
+  expect((await request([relabel(batch, { label: 'plum' })])).codes).toEqual(['COMMAND_ID_REUSED']);
+  expect(await labels()).toEqual(['fig']);
+});
+
+test('SQL commands are counted by outcome, as those of an aggregate are', async () => {
+  const command = sqlCommand(source, { name: 'count', input, run })(batch, { label: 'fig' });
+  await request([command]);
+  await request([command]);
+  const metrics = await app.app.engine.meters.registry.metrics();
+  for (const outcome of ['stored', 'replayed']) {
+    expect(metrics).toContain(`commands_total{aggregate="sql.pantry",command="count",outcome="${outcome}"} 1`);
+  }
+});

@@ -1,0 +1,81 @@
+import type { Logger } from 'pino';
+import type { Aggregate } from '../model/aggregate.js';
+import type { Clock } from '../model/clock.js';
+import { streamName } from '../model/names.js';
+import type { Log } from '../outbox/log.js';
+import type { LogOf } from '../outbox/replay.js';
+import { Snapshots } from '../outbox/snapshots.js';
+import { partFinder, type FindParts } from './find-parts.js';
+import { Heads } from './heads.js';
+import { asEarlier, type Sent } from './receipt.js';
+import type { CommandRequest } from './request.js';
+import { RightOfWay } from './right-of-way.js';
+import type { CommandStore, Earlier } from './store.js';
+import { StreamWriter, unavailable } from './stream-writer.js';
+
+export interface LogStoreOptions {
+  readonly logOf: LogOf;
+  readonly clock: Clock;
+  /** Identifies the app's code. Snapshots that other code made are not loaded. */
+  readonly codeHash: string;
+  readonly logger: Logger;
+}
+
+function rethrow(error: unknown): never {
+  throw unavailable(error);
+}
+
+/** What the writers of one aggregate's streams share. */
+interface Shared {
+  readonly log: Log;
+  readonly heads: Heads;
+  readonly rightOfWay: RightOfWay;
+  readonly findParts: FindParts;
+}
+
+/** The store of aggregates' commands, and the one way in which anything is written to a log. */
+export class LogStore implements CommandStore {
+  private readonly shared = new Map<Aggregate, Shared>();
+  private readonly writers = new Map<string, StreamWriter>();
+
+  constructor(private readonly options: LogStoreOptions) {}
+
+  carryOut(request: CommandRequest): Promise<Sent> {
+    return new Promise((resolve, reject) => {
+      const { aggregate } = request.command;
+      const stream = streamName(aggregate.name, request.streamId);
+      const writer = this.writers.get(stream) ?? this.startWriter(aggregate, stream);
+      writer.add({ since: performance.now(), resolve, reject, ...request });
+    });
+  }
+
+  async find({ command: { aggregate }, streamId, key }: CommandRequest): Promise<Earlier | undefined> {
+    const stream = streamName(aggregate.name, streamId);
+    const stored = await this.sharedBy(aggregate).log.findCommit({ stream, key }).catch(rethrow);
+    return stored && asEarlier(stream, stored);
+  }
+
+  async findParts({ command, commandId, options }: CommandRequest, partOf: string): Promise<Earlier[]> {
+    const { correlationId = commandId } = options;
+    const found = await this.sharedBy(command.aggregate).findParts({ correlationId, partOf }).catch(rethrow);
+    return found.map((stored) => asEarlier(stored.stream, stored));
+  }
+
+  private sharedBy(aggregate: Aggregate): Shared {
+    if (!this.shared.has(aggregate)) {
+      const { logOf, codeHash, logger } = this.options;
+      const log = logOf(aggregate.name);
+      const heads = new Heads(aggregate, log, new Snapshots(log.database, codeHash), logger);
+      this.shared.set(aggregate, { log, heads, rightOfWay: new RightOfWay(log.database), findParts: partFinder(log) });
+    }
+    return this.shared.get(aggregate)!;
+  }
+
+  private startWriter(aggregate: Aggregate, stream: string): StreamWriter {
+    const { log, heads, rightOfWay } = this.sharedBy(aggregate);
+    const writer = new StreamWriter(stream, log, heads, rightOfWay, this.options.clock);
+    this.writers.set(stream, writer);
+    queueMicrotask(() => void writer.drain(() => this.writers.delete(stream)));
+    return writer;
+  }
+}
