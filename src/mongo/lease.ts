@@ -8,6 +8,7 @@ export const LEASES = 'leases';
 /** A holder that has been silent for this long, by MongoDB's clock, is replaced. */
 const LEASE_MS = 5000;
 const RENEW_MS = 1500;
+const STANDBY_POLL_MS = 500;
 
 interface LeaseDocument {
   _id: string;
@@ -20,7 +21,7 @@ export interface Held<State> {
   readonly state: Partial<State>;
   /** Aborts when the lease is lost or the process stops. */
   readonly signal: AbortSignal;
-  /** Saves fields for later holders. It throws if the lease has passed to another, so a woken holder changes nothing. */
+  /** Saves fields for later holders. It throws if the lease has passed to another, as it may during a long pause. */
   save(fields: Partial<State>): Promise<void>;
 }
 
@@ -66,13 +67,18 @@ export class Lease<State extends object> {
     return true;
   }
 
+  /** Stands by while another holds the lease, then does the work under it. It returns early if the signal aborts. */
+  async holdWhenFree(signal: AbortSignal, work: (held: Held<State>) => Promise<void>): Promise<void> {
+    while (!signal.aborted && !(await this.hold(signal, work))) await pause(STANDBY_POLL_MS, signal);
+  }
+
   async remove(): Promise<void> {
     await (await this.leases()).deleteOne({ _id: this.name });
   }
 
   private async acquire(leases: mongo.Collection<LeaseDocument>, holder: string): Promise<Partial<State> | null> {
     await leases.updateOne({ _id: this.name }, { $setOnInsert: { holder: null } }, { upsert: true });
-    // Either way, since a holder may have died while MongoDB's clock was ahead.
+    // A renewal far in the future has expired too: its holder may have died while MongoDB's clock was ahead.
     const expired = { $expr: { $gt: [{ $abs: { $subtract: ['$$NOW', '$renewedAt'] } }, LEASE_MS] } };
     return (await leases.findOneAndUpdate(
       { _id: this.name, $or: [{ holder: null }, expired] },

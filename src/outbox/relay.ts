@@ -15,7 +15,6 @@ import { LOG, type Log } from './log.js';
 import { scan } from './replay.js';
 import { TopicEnds, type SavedEnds } from './topic-ends.js';
 
-const STANDBY_POLL_MS = 500;
 const CHECK_TOPICS_MS = 10_000;
 const RELAY = 'relay';
 
@@ -161,9 +160,7 @@ class RelayTerm {
 
 export function runRelay(options: RelayOptions, signal: AbortSignal): Promise<void> {
   const lease = relayLease(options.log);
-  return keepRunning(options.logger, signal, async () => {
-    while (!signal.aborted && !(await lease.hold(signal, (held) => new RelayTerm(options, held).run()))) {
-      await pause(STANDBY_POLL_MS, signal);
-    }
-  });
+  return keepRunning(options.logger, signal, () =>
+    lease.holdWhenFree(signal, (held) => new RelayTerm(options, held).run()),
+  );
 }

@@ -10,7 +10,6 @@ import type { Capture } from './capture.js';
 import type { Message } from './read-record.js';
 
 const SLOT_POLL_MS = 200;
-const STANDBY_POLL_MS = 500;
 const CHECK_MS = 5000;
 const MAX_SAMPLES = 1000;
 
@@ -24,7 +23,7 @@ export interface CaptureRelayContext {
   readonly logger: Logger;
 }
 
-/** Where freshness begins for one source, while this process holds the lease. */
+/** While this process holds the lease, it tells projectors up to what time Kafka has one source's commits. */
 class Term {
   private ends: SavedEnds;
 
@@ -129,14 +128,12 @@ export async function runCaptureRelay(
   const term = (held: Held<RelayState>): Promise<void> => new Term({ board, brokers, logger }, capture, held).run();
   const stopped = new Promise((resolve) => signal.addEventListener('abort', resolve));
   await Promise.all([
-    // Apart from the heartbeats, which must go on while only Connect's REST API is away.
+    // Registering the connector is retried on its own, since heartbeats must go on while Connect's REST API is away.
     keepRunning(
       logger,
       signal,
       async () => void (await Promise.race([capture.prepared().then(() => stopped), stopped])),
     ),
-    keepRunning(logger, signal, async () => {
-      while (!signal.aborted && !(await lease.hold(signal, term))) await pause(STANDBY_POLL_MS, signal);
-    }),
+    keepRunning(logger, signal, () => lease.holdWhenFree(signal, term)),
   ]);
 }

@@ -3,7 +3,6 @@ import mongoose, { type mongo } from 'mongoose';
 import type { Brokers } from '../kafka/brokers.js';
 import { Transactor } from '../kafka/transactor.js';
 import { groupBy } from '../model/group-by.js';
-import { pause } from '../model/retry.js';
 import type { Topic } from '../model/topic.js';
 import { followChanges, placeNow } from '../mongo/changes.js';
 import type { Database } from '../mongo/cluster.js';
@@ -11,7 +10,6 @@ import { Lease } from '../mongo/lease.js';
 
 const OUTGOING = 'outgoing';
 const RECORDS_PER_SEND = 2000;
-const STANDBY_POLL_MS = 500;
 const MAX_STAMPS = 20;
 
 /** A record that a reaction has published and Kafka may not have yet. */
@@ -86,5 +84,5 @@ export async function sendOutgoing(
       await transactor.close();
     }
   };
-  while (!stopping.aborted && !(await lease.hold(stopping, send))) await pause(STANDBY_POLL_MS, stopping);
+  await lease.holdWhenFree(stopping, send);
 }
