@@ -2,6 +2,7 @@ import { differences, WHOLE_ROW } from '../model/differences.js';
 import type { Target } from '../projector/builder.js';
 import type { Drift, Finding, Slice } from '../projector/findings.js';
 import { rowIds } from '../projector/reconcile-events.js';
+import { SETTLE_MS, Suspects, type Suspicion } from '../projector/suspects.js';
 import { assembler, documentId, rootNodeId } from './assemble.js';
 import type { Query } from './database.js';
 import { nodeId, nodeOf, type Node } from './node.js';
@@ -12,7 +13,6 @@ import type { TableWriter } from './table-writer.js';
 import type { Table } from './table.js';
 
 const ROWS_PER_SLICE = 200;
-const SETTLE_MS = 250;
 const MAX_SUSPECTS = 10_000;
 /** How long `asOf` is waited for. An existing connector may confirm its slot only once a minute. */
 const PATIENCE_MS = { own: 30_000, existing: 150_000 };
@@ -28,10 +28,9 @@ export interface TableCheck {
   readonly signal: AbortSignal;
 }
 
-/** A document that differed from PostgreSQL at `at`, which may be lag. */
-interface Suspect extends Finding {
+/** A document that differed from PostgreSQL when it was read, at `dueAt`. */
+interface Suspect extends Finding, Suspicion {
   readonly revision: string | undefined;
-  readonly at: number;
 }
 
 /** The rows at a place that hang from these keys, and all below them, from PostgreSQL. */
@@ -55,12 +54,12 @@ async function compare(check: TableCheck, ids: readonly string[]): Promise<Suspe
   const { root } = check.projection;
   const stored = await check.target.store.readRows(ids);
   const assemble = assembler(root, await readTruth(check, ids));
-  const at = check.target.store.database.cluster.clock.latest();
+  const dueAt = check.target.store.database.cluster.clock.latest();
   return ids.flatMap((key) => {
     const [document, expected] = [stored.get(key), assemble(rootNodeId(root, key) ?? '')];
     const fields = differences(expected, document ? document.data : null);
     const kind = !expected ? 'orphan' : fields[0] === WHOLE_ROW ? 'missing' : 'changed';
-    return fields.length > 0 ? { key, kind, fields, revision: document?.revision, at } : [];
+    return fields.length > 0 ? { key, kind, fields, revision: document?.revision, dueAt } : [];
   });
 }
 
@@ -112,20 +111,15 @@ async function* comparisons(check: TableCheck, from: Cursor): AsyncGenerator<{ c
 export async function* reconcileTables(check: TableCheck, saved: unknown): AsyncGenerator<Slice> {
   const { projection, target } = check;
   const patience = PATIENCE_MS[tablesOf(projection).some(({ source }) => source.existing) ? 'existing' : 'own'];
-  let suspects: Suspect[] = [];
-
-  function judge(): Promise<Drift[]> {
-    const asOf = target.progress().asOf ?? 0;
-    const due = suspects.filter(({ at }) => at < asOf);
-    suspects = suspects.slice(due.length);
-    return confirm(check, due);
-  }
+  const suspects = new Suspects<Suspect>();
+  const judge = (): Promise<Drift[]> => confirm(check, suspects.takeDue(target.progress().asOf ?? 0));
 
   async function* settle(cursor: Cursor, keep: number): AsyncGenerator<Slice> {
-    while (suspects.length > keep) {
+    while (suspects.waiting.length > keep) {
       yield { cursor, rows: 0, drifts: await judge(), waitMs: SETTLE_MS };
-      if (suspects[0] && target.store.database.cluster.clock.latest() - suspects[0].at > patience) {
-        yield { cursor, rows: 0, drifts: [], undecided: suspects.splice(0).map(({ key }) => key) };
+      const [oldest] = suspects.waiting;
+      if (oldest && target.store.database.cluster.clock.latest() - oldest.dueAt > patience) {
+        yield { cursor, rows: 0, drifts: [], undecided: suspects.giveUp().map(({ key }) => key) };
       }
     }
   }
@@ -133,7 +127,7 @@ export async function* reconcileTables(check: TableCheck, saved: unknown): Async
   let cursor = (saved ?? { afterRow: '' }) as Cursor;
   for await (const page of comparisons(check, cursor)) {
     cursor = page.cursor;
-    suspects.push(...(await compare(check, page.ids)));
+    suspects.add(await compare(check, page.ids));
     yield { cursor, rows: page.ids.length, drifts: await judge() };
     yield* settle(cursor, MAX_SUSPECTS);
   }

@@ -9,11 +9,11 @@ import type { Target } from './builder.js';
 import { compareRows } from './compare-rows.js';
 import type { Drift, Slice } from './findings.js';
 import { ShortStreams } from './short-streams.js';
+import { SETTLE_MS } from './suspects.js';
 
 const ROWS_PER_SLICE = 200;
 const GATHERED_ROWS_PER_SLICE = 25;
 const DOCUMENTS_PER_SLICE = 500;
-const SETTLE_MS = 250;
 
 /** A pass first walks the rows, which finds changed ones and orphans, and then each log, which finds what is missing. */
 type Cursor = { readonly afterRow: string } | { readonly aggregate: string; readonly from: ScanCursor };

@@ -1,17 +1,17 @@
 import type { LogDocument } from '../outbox/log-document.js';
 import { markKeyOf } from '../rows/documents.js';
 import type { Target } from './builder.js';
+import { Suspects, type Suspicion } from './suspects.js';
 
 /** No write takes this long between a command's decision and its acknowledgement. */
 const LONGEST_WRITE_MS = 60_000;
 /** A copy that lags by more is not waited for. What it may simply not have reached is left to a later pass. */
 const KEEPING_UP_MS = 5000;
 
-interface Suspect {
+/** A version that the log has, and that the projection must have by `dueAt`. */
+interface Suspect extends Suspicion {
   readonly stream: string;
   readonly version: number;
-  /** Once `asOf` is past this, the copy must have the version. */
-  readonly dueAt: number;
 }
 
 function streamsOf(suspects: readonly Suspect[]): string[] {
@@ -20,13 +20,13 @@ function streamsOf(suspects: readonly Suspect[]): string[] {
 
 /** Finds streams of which a copy has fewer events than its own `asOf` vouches for. Lag alone never counts. */
 export class ShortStreams {
-  private suspects: Suspect[] = [];
+  private readonly suspects = new Suspects<Suspect>();
 
   constructor(private readonly target: Target) {}
 
   /** True while some stream can be judged only after the copy has come a little further. */
   get undecided(): boolean {
-    return this.suspects.length > 0;
+    return this.suspects.waiting.length > 0;
   }
 
   /** Adds documents that were just read from the log. Returns the streams known to be short, and those given up on. */
@@ -39,19 +39,18 @@ export class ShortStreams {
     });
     // Taken before the marks are read, so that it vouches for them.
     const asOf = this.target.progress().asOf ?? 0;
-    const candidates = [...this.suspects, ...added];
+    this.suspects.add(added);
     const marks = await store.readVersions([
-      ...new Set(candidates.map(({ stream }) => markKeyOf(store.model, stream))),
+      ...new Set(this.suspects.waiting.map(({ stream }) => markKeyOf(store.model, stream))),
     ]);
-    const behind = candidates.filter(
+    this.suspects.keepOnly(
       ({ stream, version }) => (marks.get(markKeyOf(store.model, stream))?.version ?? 0) < version,
     );
 
-    const early = behind.filter(({ dueAt }) => dueAt >= asOf);
+    const due = this.suspects.takeDue(asOf);
     const keepsUp = now - asOf < KEEPING_UP_MS || this.target.keepsUp?.();
-    this.suspects = keepsUp ? early : [];
-    const short = await this.confirm(streamsOf(behind.filter(({ dueAt }) => dueAt < asOf)), marks);
-    return { short, givenUp: keepsUp ? [] : streamsOf(early) };
+    const givenUp = keepsUp ? [] : streamsOf(this.suspects.giveUp());
+    return { short: await this.confirm(streamsOf(due), marks), givenUp };
   }
 
   private async confirm(short: string[], marks: ReadonlyMap<string, { version: number }>): Promise<string[]> {
