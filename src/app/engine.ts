@@ -17,7 +17,7 @@ import { LogStore } from '../mutations/log-store.js';
 import { BacklogGuard } from '../outbox/backlog-guard.js';
 import { topicOf } from '../outbox/cloud-event.js';
 import { Log } from '../outbox/log.js';
-import { isSqlCommand } from '../postgres/sql-command.js';
+import { isSqlCommand } from '../postgres/commands/sql-command.js';
 import type { Builder } from '../projector/builder.js';
 import { eventBuilder } from '../projector/event-builder.js';
 import { topicBuilder } from '../projector/topic-builder.js';

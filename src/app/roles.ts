@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { runRelay } from '../outbox/relay.js';
-import { runCaptureRelay } from '../postgres/capture-relay.js';
-import { aggregateOf } from '../postgres/source.js';
+import { runCaptureRelay } from '../postgres/capture/capture-relay.js';
+import { aggregateOf } from '../postgres/tables/source.js';
 import type { Builder } from '../projector/builder.js';
 import { keepProjection } from '../projector/keeper.js';
 import { createReconciler } from '../projector/reconciler.js';

@@ -4,7 +4,7 @@ import { sourcesOf } from '../app/postgres.js';
 import type { Environment } from '../app/settings.js';
 import { messageOf } from '../model/errors.js';
 import type { Module } from '../model/module.js';
-import { isSqlCommand } from '../postgres/sql-command.js';
+import { isSqlCommand } from '../postgres/commands/sql-command.js';
 import { startServers, type ServerName } from '../servers/index.js';
 import { serversDirectory } from './servers.js';
 

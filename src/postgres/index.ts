@@ -1,16 +1,16 @@
 // Tables
-export { defineSource } from './source.js';
-export type { Migration, PostgresSource } from './source.js';
-export type { ConnectorConfig } from './existing-connector.js';
-export { defineTable } from './table.js';
-export type { Table } from './table.js';
-export { column } from './columns.js';
-export type { Column } from './columns.js';
+export { defineSource } from './tables/source.js';
+export type { Migration, PostgresSource } from './tables/source.js';
+export type { ConnectorConfig } from './tables/existing-connector.js';
+export { defineTable } from './tables/table.js';
+export type { Table } from './tables/table.js';
+export { column } from './tables/columns.js';
+export type { Column } from './tables/columns.js';
 
 // Documents
-export { defineTableProjection, many, one } from './table-projection.js';
-export type { Nested, TableProjection } from './table-projection.js';
+export { defineTableProjection, many, one } from './documents/table-projection.js';
+export type { Nested, TableProjection } from './documents/table-projection.js';
 
 // Commands
-export { sqlCommand, sqlCreateCommand } from './sql-command.js';
-export type { SendSql, Sql, SqlCommand, SqlSent } from './sql-command.js';
+export { sqlCommand, sqlCreateCommand } from './commands/sql-command.js';
+export type { SendSql, Sql, SqlCommand, SqlSent } from './commands/sql-command.js';

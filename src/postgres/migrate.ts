@@ -1,5 +1,5 @@
 import type { Database } from './database.js';
-import type { Migration } from './source.js';
+import type { Migration } from './tables/source.js';
 
 const BOOKKEEPING = `
   CREATE SCHEMA IF NOT EXISTS tidemark;

@@ -3,11 +3,11 @@ import { gunzipSync } from 'node:zlib';
 import { describe, expect, test } from '@jest/globals';
 import { column, defineSource, defineTable, defineTableProjection, many, sqlCommand } from 'tidemark/postgres';
 import { z } from 'zod';
-import { assembler, rootNodeId } from '../../src/postgres/assemble.js';
-import { connectorConfig, widened } from '../../src/postgres/connector-config.js';
-import { foldNode, nodeId, type StoredNode } from '../../src/postgres/node.js';
-import { advance } from '../../src/postgres/position.js';
-import { readRecord } from '../../src/postgres/read-record.js';
+import { assembler, rootNodeId } from '../../src/postgres/documents/assemble.js';
+import { connectorConfig, widened } from '../../src/postgres/capture/connector-config.js';
+import { foldNode, nodeId, type StoredNode } from '../../src/postgres/documents/node.js';
+import { advance } from '../../src/postgres/capture/position.js';
+import { readRecord } from '../../src/postgres/capture/read-record.js';
 
 interface Recorded {
   step: string;

@@ -1,6 +1,6 @@
-import { messageOf } from '../model/errors.js';
-import { pause } from '../model/retry.js';
-import type { ConnectorConfig } from './existing-connector.js';
+import { messageOf } from '../../model/errors.js';
+import { pause } from '../../model/retry.js';
+import type { ConnectorConfig } from '../tables/existing-connector.js';
 
 const REQUEST_MS = 30_000;
 const STOP_MS = 60_000;

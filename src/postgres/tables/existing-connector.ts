@@ -1,5 +1,5 @@
-import { SetupError } from '../model/errors.js';
-import type { RecordFormat } from './read-record.js';
+import { SetupError } from '../../model/errors.js';
+import type { RecordFormat } from './record-format.js';
 
 export type ConnectorConfig = Readonly<Record<string, string>>;
 

@@ -1,5 +1,5 @@
-import { keyFrom, type Cells, type RowChange } from './change.js';
-import { advance, newestLsn, type Position } from './position.js';
+import { keyFrom, type Cells, type RowChange } from '../capture/change.js';
+import { advance, newestLsn, type Position } from '../capture/position.js';
 import type { Place } from './table-projection.js';
 
 /** One table row at one place in a document. A delete carries only the key, so the parent is remembered here. */

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { checkRow } from '../model/check-row.js';
-import { money } from '../model/money.js';
-import { bigInteger, dateTime, decimal } from '../model/values.js';
+import { checkRow } from '../../model/check-row.js';
+import { money } from '../../model/money.js';
+import { bigInteger, dateTime, decimal } from '../../model/values.js';
 import { decimalFromBytes, withScale } from './decimals.js';
 import { dayFromEpoch, instantFromMicros, parseDay, parseInstant } from './times.js';
 

@@ -1,8 +1,8 @@
-import type { TopicOptions } from '../kafka/brokers.js';
-import type { ConnectorConfig } from './existing-connector.js';
-import type { RecordFormat } from './read-record.js';
-import type { PostgresSource } from './source.js';
-import type { Table } from './table.js';
+import type { TopicOptions } from '../../kafka/brokers.js';
+import type { ConnectorConfig } from '../tables/existing-connector.js';
+import type { RecordFormat } from '../tables/record-format.js';
+import type { PostgresSource } from '../tables/source.js';
+import type { Table } from '../tables/table.js';
 
 const MAX_RECORD_BYTES = 16 * 1024 * 1024;
 const JSON_CONVERTER = 'org.apache.kafka.connect.json.JsonConverter';

@@ -1,10 +1,10 @@
-import type { History, HistoryPage } from '../consumer/source.js';
-import { pause } from '../model/retry.js';
-import type { Capture } from './capture.js';
-import type { Change } from './change.js';
-import { readMarks } from './command-store.js';
-import { readPage, sqlName, STAMP } from './read-tables.js';
-import type { Table } from './table.js';
+import type { History, HistoryPage } from '../../consumer/source.js';
+import { pause } from '../../model/retry.js';
+import type { Capture } from '../capture/capture.js';
+import type { Change } from '../capture/change.js';
+import { readPage, sqlName, STAMP } from '../capture/read-tables.js';
+import { readMarks } from '../commands/command-tables.js';
+import type { Table } from '../tables/table.js';
 
 const PAGE = 1000;
 const WAIT_MS = 250;

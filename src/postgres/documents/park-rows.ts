@@ -1,5 +1,5 @@
-import type { DueWork, PutOff } from '../consumer/due-work.js';
-import type { Target } from '../projector/builder.js';
+import type { DueWork, PutOff } from '../../consumer/due-work.js';
+import type { Target } from '../../projector/builder.js';
 import type { Node } from './node.js';
 
 /** Goes before a root's id to name its whole document. No path has this character. */

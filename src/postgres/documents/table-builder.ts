@@ -1,20 +1,20 @@
-import type { Source } from '../consumer/source.js';
-import { groupBy } from '../model/group-by.js';
-import type { Builder, Target } from '../projector/builder.js';
-import type { BoardStore } from '../rows/board-store.js';
-import type { Capture } from './capture.js';
-import type { Change } from './change.js';
-import { OWN_FORMAT, OWN_TOPIC, topicOf } from './connector-config.js';
-import type { Query } from './database.js';
+import type { Source } from '../../consumer/source.js';
+import { groupBy } from '../../model/group-by.js';
+import type { Builder, Target } from '../../projector/builder.js';
+import type { BoardStore } from '../../rows/board-store.js';
+import type { Capture } from '../capture/capture.js';
+import type { Change } from '../capture/change.js';
+import { OWN_FORMAT, OWN_TOPIC, topicOf } from '../capture/connector-config.js';
+import { readRecord } from '../capture/read-record.js';
+import { readAgain } from '../capture/read-tables.js';
+import type { Query } from '../database.js';
+import { EPOCH, type PostgresSource } from '../tables/source.js';
+import type { Table } from '../tables/table.js';
 import { parkedNode } from './park-rows.js';
-import { readRecord } from './read-record.js';
-import { readAgain } from './read-tables.js';
 import { reconcileTables } from './reconcile-tables.js';
-import { EPOCH, type PostgresSource } from './source.js';
 import { tableHistory } from './table-history.js';
 import { tablesOf, type TableProjection } from './table-projection.js';
 import { TableWriter } from './table-writer.js';
-import type { Table } from './table.js';
 
 export interface TableBuilderContext {
   readonly board: BoardStore;

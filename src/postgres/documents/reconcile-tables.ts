@@ -1,16 +1,16 @@
-import { differences, WHOLE_ROW } from '../model/differences.js';
-import type { Target } from '../projector/builder.js';
-import type { Drift, Finding, Slice } from '../projector/findings.js';
-import { rowIds } from '../projector/reconcile-events.js';
-import { SETTLE_MS, Suspects, type Suspicion } from '../projector/suspects.js';
+import { differences, WHOLE_ROW } from '../../model/differences.js';
+import type { Target } from '../../projector/builder.js';
+import type { Drift, Finding, Slice } from '../../projector/findings.js';
+import { rowIds } from '../../projector/reconcile-events.js';
+import { SETTLE_MS, Suspects, type Suspicion } from '../../projector/suspects.js';
+import { readMatching, readPage } from '../capture/read-tables.js';
+import type { Query } from '../database.js';
+import type { Table } from '../tables/table.js';
 import { assembler, documentId, rootNodeId } from './assemble.js';
-import type { Query } from './database.js';
 import { nodeId, nodeOf, type Node } from './node.js';
 import { documentKey } from './park-rows.js';
-import { readMatching, readPage } from './read-tables.js';
 import { tablesOf, type Place, type TableProjection } from './table-projection.js';
 import type { TableWriter } from './table-writer.js';
-import type { Table } from './table.js';
 
 const ROWS_PER_SLICE = 200;
 const MAX_SUSPECTS = 10_000;

@@ -1,7 +1,7 @@
-import { SetupError } from '../model/errors.js';
-import type { Query } from './database.js';
+import { SetupError } from '../../model/errors.js';
+import type { Query } from '../database.js';
+import type { Table } from '../tables/table.js';
 import { sqlName } from './read-tables.js';
-import type { Table } from './table.js';
 
 interface Found {
   readonly name: string;

@@ -1,12 +1,12 @@
-import { groupBy } from '../model/group-by.js';
-import type { Target } from '../projector/builder.js';
-import { lookUp, type Change, type RowChange } from './change.js';
+import { groupBy } from '../../model/group-by.js';
+import type { Target } from '../../projector/builder.js';
+import { lookUp, type Change, type RowChange } from '../capture/change.js';
+import { newestLsn } from '../capture/position.js';
+import type { Table } from '../tables/table.js';
 import { NodeStore } from './node-store.js';
 import { foldNode, nodeId, splitNodeId, type Folded, type StoredNode } from './node.js';
 import { parkRows } from './park-rows.js';
-import { newestLsn } from './position.js';
 import type { Place, TableProjection } from './table-projection.js';
-import type { Table } from './table.js';
 import { writeDocuments } from './write-documents.js';
 import { writeMarks } from './write-marks.js';
 

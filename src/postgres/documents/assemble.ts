@@ -1,8 +1,8 @@
-import { groupBy } from '../model/group-by.js';
-import type { RowData } from '../rows/documents.js';
+import { groupBy } from '../../model/group-by.js';
+import type { RowData } from '../../rows/documents.js';
+import type { Field } from '../tables/table.js';
 import { nodeId, splitNodeId, type Node } from './node.js';
 import type { Place } from './table-projection.js';
-import type { Field } from './table.js';
 
 /** The id of the document whose root is this node. */
 export function documentId(rootNode: string): string {

@@ -1,19 +1,10 @@
 import { z } from 'zod';
-import type { IncomingRecord } from '../kafka/record.js';
+import type { IncomingRecord } from '../../kafka/record.js';
+import type { RecordFormat } from '../tables/record-format.js';
+import type { Field, Table } from '../tables/table.js';
 import { fill, keyFrom, type Cells, type Change, type RowChange } from './change.js';
-import type { DecimalMode } from './columns.js';
 import { isStruct, parseRecord, type Struct } from './parse-record.js';
 import type { Stamp } from './position.js';
-import type { Field, Table } from './table.js';
-
-/** How a connector writes its records. */
-export interface RecordFormat {
-  /** By `ExtractNewRecordState`. */
-  readonly flattened: boolean;
-  readonly decimals: DecimalMode;
-  /** Stands for a large value that an update left as it was. */
-  readonly placeholder: string;
-}
 
 /** What one topic holds for one projection. */
 export interface TopicContents {

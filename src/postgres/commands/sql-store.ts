@@ -1,11 +1,14 @@
-import type { Clock } from '../model/clock.js';
-import { argumentsFor } from '../model/decide.js';
-import { badInput, rejected, TidemarkError } from '../model/errors.js';
-import { backoff, once, pause } from '../model/retry.js';
-import { receiptFor, type Sent } from '../mutations/receipt.js';
-import type { CommandRequest } from '../mutations/request.js';
-import { checkRepeat, versionConflict, type CommandStore, type Earlier } from '../mutations/store.js';
-import type { Capture } from './capture.js';
+import type { Clock } from '../../model/clock.js';
+import { argumentsFor } from '../../model/decide.js';
+import { badInput, rejected, TidemarkError } from '../../model/errors.js';
+import { backoff, once, pause } from '../../model/retry.js';
+import { receiptFor, type Sent } from '../../mutations/receipt.js';
+import type { CommandRequest } from '../../mutations/request.js';
+import { checkRepeat, versionConflict, type CommandStore, type Earlier } from '../../mutations/store.js';
+import type { Capture } from '../capture/capture.js';
+import { sqlStateOf, type Query } from '../database.js';
+import { migrate } from '../migrate.js';
+import { aggregateOf, EPOCH } from '../tables/source.js';
 import {
   COMMAND_TABLES,
   extendStream,
@@ -13,11 +16,8 @@ import {
   findParts,
   storeCommand,
   type StoredCommand,
-} from './command-store.js';
-import { sqlStateOf, type Query } from './database.js';
-import { migrate } from './migrate.js';
+} from './command-tables.js';
 import type { Sql, SqlCommand, SqlSent } from './sql-command.js';
-import { aggregateOf, EPOCH } from './source.js';
 
 const ATTEMPTS = 5;
 const LOST_A_RACE = ['40001', '40P01'];

@@ -1,8 +1,8 @@
-import { messageOf } from '../model/errors.js';
-import type { Tick } from '../model/instant.js';
+import { messageOf } from '../../model/errors.js';
+import type { Tick } from '../../model/instant.js';
+import type { PostgresSource } from '../tables/source.js';
+import type { Field, Table } from '../tables/table.js';
 import type { Stamp } from './position.js';
-import type { PostgresSource } from './source.js';
-import type { Field, Table } from './table.js';
 
 /** A row's declared columns, by field name. */
 export interface Cells {

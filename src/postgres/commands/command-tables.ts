@@ -1,7 +1,7 @@
-import type { Part } from '../mutations/request.js';
-import type { Query } from './database.js';
-import type { Message } from './read-record.js';
-import type { Migration, PostgresSource } from './source.js';
+import type { Part } from '../../mutations/request.js';
+import type { Message } from '../capture/read-record.js';
+import type { Query } from '../database.js';
+import type { Migration, PostgresSource } from '../tables/source.js';
 
 export const COMMAND_TABLES: readonly Migration[] = [
   {

@@ -1,7 +1,7 @@
 import mongoose, { type mongo } from 'mongoose';
-import { findAll } from '../mongo/find-all.js';
-import { unlessOvertaken, writeGuarded, type GuardedWrite } from '../rows/guarded-write.js';
-import { findByIds, type RowStore } from '../rows/row-store.js';
+import { findAll } from '../../mongo/find-all.js';
+import { unlessOvertaken, writeGuarded, type GuardedWrite } from '../../rows/guarded-write.js';
+import { findByIds, type RowStore } from '../../rows/row-store.js';
 import { splitNodeId, type Node, type StoredNode } from './node.js';
 import type { Place, TableProjection } from './table-projection.js';
 

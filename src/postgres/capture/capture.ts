@@ -1,16 +1,16 @@
 import pg from 'pg';
-import type { Brokers } from '../kafka/brokers.js';
-import { differences } from '../model/differences.js';
-import { SetupError } from '../model/errors.js';
-import { once, pause } from '../model/retry.js';
+import type { Brokers } from '../../kafka/brokers.js';
+import { differences } from '../../model/differences.js';
+import { SetupError } from '../../model/errors.js';
+import { once, pause } from '../../model/retry.js';
+import { Database, sqlStateOf } from '../database.js';
+import { migrate } from '../migrate.js';
+import type { ConnectorConfig } from '../tables/existing-connector.js';
+import type { PostgresSource } from '../tables/source.js';
+import type { Table } from '../tables/table.js';
 import { checkTables } from './check-tables.js';
 import { ConnectClient } from './connect-client.js';
 import { connectorConfig, connectorName, OWN_TOPIC, ownTopic, topicOf, widened } from './connector-config.js';
-import { Database, sqlStateOf } from './database.js';
-import type { ConnectorConfig } from './existing-connector.js';
-import { migrate } from './migrate.js';
-import type { PostgresSource } from './source.js';
-import type { Table } from './table.js';
 
 const SLOT_IN_USE = '55006';
 const SLOT_RELEASE_MS = 10_000;

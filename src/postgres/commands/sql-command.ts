@@ -1,9 +1,9 @@
 import type { z } from 'zod';
-import { command, createCommand, type Command, type CommandContext } from '../model/aggregate.js';
-import { SetupError } from '../model/errors.js';
-import type { Receipt } from '../mutations/receipt.js';
-import type { SendId } from '../mutations/send.js';
-import { aggregateOf, type PostgresSource } from './source.js';
+import { command, createCommand, type Command, type CommandContext } from '../../model/aggregate.js';
+import { SetupError } from '../../model/errors.js';
+import type { Receipt } from '../../mutations/receipt.js';
+import type { SendId } from '../../mutations/send.js';
+import { aggregateOf, type PostgresSource } from '../tables/source.js';
 
 /** Runs a statement in the command's transaction. Every `${value}` goes as a parameter, so text stays text. */
 export type Sql = <Row = Record<string, unknown>>(text: TemplateStringsArray, ...values: unknown[]) => Promise<Row[]>;

@@ -1,9 +1,9 @@
 import pg from 'pg';
-import { groupBy } from '../model/group-by.js';
+import { groupBy } from '../../model/group-by.js';
+import type { Query } from '../database.js';
+import type { Field, Table } from '../tables/table.js';
 import { fill, keyFrom, type Cells, type RowChange } from './change.js';
-import type { Query } from './database.js';
 import { sees, type Read } from './position.js';
-import type { Field, Table } from './table.js';
 
 /** The columns of a query that say what it saw. The snapshot is taken first, and the log's end after it. */
 export const STAMP = `pg_current_snapshot()::text AS snapshot, (pg_current_wal_insert_lsn() - '0/0')::float8 AS lsn`;

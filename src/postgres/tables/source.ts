@@ -1,4 +1,4 @@
-import { checkName } from '../model/names.js';
+import { checkName } from '../../model/names.js';
 import { describeExisting, type ConnectorConfig, type ExistingConnector } from './existing-connector.js';
 
 export interface Migration {

@@ -1,8 +1,8 @@
-import { checkRow } from '../model/check-row.js';
-import { differences } from '../model/differences.js';
-import { messageOf } from '../model/errors.js';
-import type { Target } from '../projector/builder.js';
-import { rowWriter } from '../rows/row-write.js';
+import { checkRow } from '../../model/check-row.js';
+import { differences } from '../../model/differences.js';
+import { messageOf } from '../../model/errors.js';
+import type { Target } from '../../projector/builder.js';
+import { rowWriter } from '../../rows/row-write.js';
 import { assembler, documentId } from './assemble.js';
 import type { NodeStore } from './node-store.js';
 import type { Place } from './table-projection.js';

@@ -1,8 +1,8 @@
-import { streamName } from '../model/names.js';
-import { unlessOvertaken, writeGuarded } from '../rows/guarded-write.js';
-import type { RowStore } from '../rows/row-store.js';
-import type { Change } from './change.js';
-import { aggregateOf } from './source.js';
+import { streamName } from '../../model/names.js';
+import { unlessOvertaken, writeGuarded } from '../../rows/guarded-write.js';
+import type { RowStore } from '../../rows/row-store.js';
+import type { Change } from '../capture/change.js';
+import { aggregateOf } from '../tables/source.js';
 
 /** Tells those who wait for these commands' tokens that the documents have them. */
 export async function writeMarks(store: RowStore, marks: readonly Extract<Change, { kind: 'mark' }>[]): Promise<void> {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { SetupError } from '../model/errors.js';
-import { identifier } from '../model/names.js';
+import { SetupError } from '../../model/errors.js';
+import { identifier } from '../../model/names.js';
 import {
   checkReadModel,
   type AnyReadModel,
@@ -8,10 +8,10 @@ import {
   type ReadModel,
   type RowAccess,
   type ScalarField,
-} from '../model/read-model.js';
-import { kindOf, unwrap } from '../model/schema-kind.js';
-import { aggregateOf } from './source.js';
-import { fieldsNamed, type ColumnNames, type Columns, type Field, type FieldsOf, type Table } from './table.js';
+} from '../../model/read-model.js';
+import { kindOf, unwrap } from '../../model/schema-kind.js';
+import { aggregateOf } from '../tables/source.js';
+import { fieldsNamed, type ColumnNames, type Columns, type Field, type FieldsOf, type Table } from '../tables/table.js';
 
 /** A table within its parent. `value` only carries the type of the field. */
 export interface Nested<Value = unknown> {
