@@ -115,7 +115,7 @@ export function plan<Request extends CommandRequest>(
     } catch (error) {
       throw new EvolveFailure(request, error);
     }
-    // Under an id that can come again, doing nothing is an outcome too: by then the command might do something.
+    // A command with no events is stored too if it has an id, or its repeat might take effect on a later state.
     const writes = events.length > 0 || request.options.commandId !== undefined;
     if (writes) commits.set(request.key, stored.commit);
     outcomes.set(request, { kind: 'decided', stored, events, writes });

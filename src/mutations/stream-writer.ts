@@ -66,7 +66,7 @@ export class StreamWriter {
       try {
         setbacks = (await this.turn(requests, setbacks > 0)) ? 0 : setbacks + 1;
         if (setbacks === 0) this.release();
-        // Claims only help. If MongoDB is away, the next turn says so.
+        // Claims only make turns fairer, so a failure to read them is ignored. The next turn reports an outage.
         if (this.rightOfWay.isDue(this.stream, setbacks > 1)) {
           await this.rightOfWay.standBack(this.stream).catch(() => undefined);
         }
@@ -96,7 +96,7 @@ export class StreamWriter {
     }
 
     if (decided.commits.length === 0) {
-      // With nothing to write, no index would show that the guess is stale.
+      // A stale guess shows only when its write hits a unique index. With nothing to write, read the stream afresh.
       if (guess) return false;
     } else if (!(await this.append(head, decided, epoch))) {
       this.heads.noteLostRace(this.stream);

@@ -51,7 +51,7 @@ export class Capture {
     readonly source: PostgresSource,
     readonly tables: readonly Table[],
     private readonly brokers: Brokers,
-    /** Throws while the servers have none. */
+    /** Throws while the servers are starting and have no addresses yet. */
     private readonly addresses: () => Addresses,
   ) {
     if (source.existing && !source.existing.topicPrefix.startsWith(brokers.prefix)) {

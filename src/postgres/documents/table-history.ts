@@ -56,10 +56,10 @@ export function tableHistory(
     async *read(saved) {
       await capture.prepared();
       if (saved) return yield* readFrom(capture, tables, saved as Cursor);
-      // A connector that has not begun will send every row in its snapshot. But an earlier one's
-      // announcement would vouch for the empty copy meanwhile.
+      // A connector that has not begun will send every row in its snapshot, so there is no need to read them. That does
+      // not hold after an earlier connector: its last announcement would make the empty copy look up to date.
       if (!capture.source.existing && !(await capture.slot()) && !wasAnnounced()) return;
-      // A change between the reading and the start of the capture would be in neither.
+      // The capture must start first, or a change made after the tables are read would be missed by both.
       while (!(await capture.slot()) || (await capture.unpublished()).some((table) => tables.includes(table))) {
         await pause(WAIT_MS);
         yield { batches: () => [], cursor: null, entries: 0 };

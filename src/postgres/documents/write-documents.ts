@@ -31,7 +31,8 @@ async function writeOnce(
   const writes = roots.flatMap(([node, changes]) => {
     const id = documentId(node);
     const [before, data] = [stored.get(id), assemble(node)];
-    // After a change even an equal document is written, which fails the guard of a writer that read the state between.
+    // Another writer may be about to store a state that has since been undone. So after a change even an equal document
+    // is written, which makes that writer's guarded write fail.
     if ((changes === 0 || !known.has(node)) && differences(data, before ? before.data : null).length === 0) return [];
     try {
       checkRow(data);
