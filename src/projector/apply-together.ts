@@ -1,21 +1,33 @@
 import { runsOf } from '../consumer/runs.js';
 import type { HistoryPage, Stretch } from '../consumer/source.js';
 import type { RawEvent } from '../model/events.js';
-import { applyRuns, type ApplyOptions } from './apply-runs.js';
+import type { ApplyOptions } from './apply-runs.js';
 import { Draft } from './draft.js';
+import { readRound, writesOf } from './read-round.js';
+import { foldRound, newBatch } from './round.js';
 
-/** Few enough entries that what is made of them dies young, which costs the garbage collector next to nothing. */
+/** Small batches make only short-lived objects, which cost the garbage collector next to nothing. */
 const BATCH_ENTRIES = 100;
-/** A row is written once a draft, so a large one pays where rows change again and again. */
+/** A draft writes each row once, so a large draft saves the most where the same rows keep changing. */
 const MAX_DRAFT_ENTRIES = 50_000;
-/** New rows of one stream each gain nothing by waiting. */
+/** With one stream a row, history seldom comes back to a row, so holding many new ones saves no writes. */
 const MAX_NEW_ROWS = 1000;
 const MAX_DRAFT_BYTES = 16 * 1024 * 1024;
 
+/** False if the events need more than one plain round, after which the draft is of no more use. */
+async function foldInto(draft: Draft, options: ApplyOptions, events: readonly RawEvent[]): Promise<boolean> {
+  const runs = runsOf(events);
+  const read = await readRound(options, draft, newBatch(runs));
+  if (runs.some(({ filled }) => filled)) return false;
+  const outcome = foldRound(options.projection, read.round, read.rows);
+  if (outcome.kind === 'folded') draft.add(writesOf(options.store, read, outcome.rows));
+  return outcome.kind === 'folded' || outcome.kind === 'nothing-new';
+}
+
 /**
- * Folds history into drafts, each while the one before is being written, and tells `stored` of each stretch that is in.
- * It gives up on anything out of the ordinary, such as a fold that throws or an event that is in already, and returns
- * false. The caller then goes on batch by batch, which drops as repeats whatever did get written.
+ * The fast way through history. It folds into one draft while the one before is being written, and tells `stored` of each
+ * stretch that has been written. It gives up on anything out of the ordinary, such as a fold that throws, a gap or a write
+ * that conflicts, and returns false. The caller then goes on batch by batch, which drops as repeats whatever was written.
  */
 export async function applyTogether(
   options: ApplyOptions,
@@ -36,16 +48,14 @@ export async function applyTogether(
   async function turnOver(): Promise<boolean> {
     if (!(await writing)) return false;
     writing = store(draft, stretch).catch(() => false);
-    [draft, stretch] = [new Draft(draft), undefined];
+    [draft, stretch] = [new Draft(options.store, draft), undefined];
     return true;
   }
 
   async function foldAll(): Promise<boolean> {
     for await (const { batches, cursor, entries } of pages) {
       for (const events of batches(BATCH_ENTRIES)) {
-        const runs = runsOf(events);
-        const stops = await applyRuns({ ...options, store: draft, writable: () => Promise.resolve() }, runs);
-        if (stops.size > 0 || runs.some(({ filled }) => filled)) return false;
+        if (!(await foldInto(draft, options, events))) return false;
         if (draft.bytes >= MAX_DRAFT_BYTES && !(await turnOver())) return false;
       }
       stretch = { cursor, entries: entries + (stretch?.entries ?? 0) };

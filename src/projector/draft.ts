@@ -2,8 +2,9 @@ import { sizeOfRow } from '../model/check-row.js';
 import { filterFields } from '../model/read-model.js';
 import type { MarkDocument, RowDocument } from '../rows/documents.js';
 import type { GuardedWrite } from '../rows/guarded-write.js';
-import { RowStore } from '../rows/row-store.js';
+import type { RowStore } from '../rows/row-store.js';
 import { leftBehind } from '../rows/row-write.js';
+import type { RoundWrites, RowSource } from './read-round.js';
 
 /** The writes that a draft holds for one collection. */
 class Held<Stored extends { _id: string }> {
@@ -24,7 +25,7 @@ class Held<Stored extends { _id: string }> {
     return found;
   }
 
-  /** The guard stays that of the document which was first read. */
+  /** MongoDB sees only the last of a document's writes, so that one is guarded by the document as it was first read. */
   add(writes: readonly GuardedWrite<Stored>[]): void {
     for (const write of writes) {
       const first = this.writes.get(write.after._id);
@@ -33,39 +34,39 @@ class Held<Stored extends { _id: string }> {
   }
 }
 
-/** A copy as it would be after some writes, which are kept in memory until `commit`. */
-export class Draft extends RowStore {
+/**
+ * History changes the same rows again and again, and writing them after every batch would take most of a rebuild's time.
+ * A draft keeps the writes in memory until `commit`, and answers reads as if they had been made.
+ *
+ * A read hands out the draft's own rows and not copies, so a draft must be dropped once a fold has failed on it.
+ */
+export class Draft implements RowSource {
   /** Of the rows that it holds: their size when each was first written, and how many are new. */
   bytes = 0;
   newRows = 0;
+  meetsNoRepeats: boolean;
   private readonly heldRows: Held<RowDocument>;
   private readonly heldMarks: Held<MarkDocument>;
-  private isLent = false;
 
-  /** One that is made from another draft goes on from there, and may be committed only once that one is stored. */
-  constructor(from: RowStore) {
-    super(from.database, from.model, from.copy);
-    const earlier = from instanceof Draft ? from : undefined;
+  /** A draft that goes on from an `earlier` one may be committed only once that one is stored. */
+  constructor(
+    private readonly store: RowStore,
+    earlier?: Draft,
+  ) {
     this.heldRows = new Held(earlier?.heldRows.writes);
     this.heldMarks = new Held(earlier?.heldMarks.writes);
-    this.meetsNoRepeats = from.meetsNoRepeats;
+    this.meetsNoRepeats = (earlier ?? store).meetsNoRepeats;
   }
 
-  override readRows(ids: readonly string[]): Promise<Map<string, RowDocument>> {
-    // Rows are read again after a fold has failed, and that fold may have changed these very objects.
-    if (this.isLent) throw new Error('The draft is spoiled.');
-    this.isLent = ids.length > 0;
-    return this.heldRows.read(ids, (others) => super.readRows(others));
+  readRows(ids: readonly string[]): Promise<Map<string, RowDocument>> {
+    return this.heldRows.read(ids, (others) => this.store.readRows(others));
   }
 
-  override readMarks(streams: readonly string[]): Promise<Map<string, MarkDocument>> {
-    return this.heldMarks.read(streams, (others) => super.readMarks(others));
+  readMarks(streams: readonly string[]): Promise<Map<string, MarkDocument>> {
+    return this.heldMarks.read(streams, (others) => this.store.readMarks(others));
   }
 
-  override write(
-    rows: readonly GuardedWrite<RowDocument>[],
-    marks: readonly GuardedWrite<MarkDocument>[] = [],
-  ): Promise<boolean> {
+  add({ rows, marks }: RoundWrites): void {
     for (const { before, after } of rows) {
       if (this.heldRows.writes.has(after._id)) continue;
       this.bytes += sizeOfRow(after.data);
@@ -73,15 +74,14 @@ export class Draft extends RowStore {
     }
     this.heldRows.add(rows);
     this.heldMarks.add(marks);
-    this.isLent = false;
-    return Promise.resolve(true);
   }
 
+  /** False if another process has written any of its documents meanwhile. */
   commit(): Promise<boolean> {
-    // The lists that a row has left are those of the stored row, not of its last draft.
-    const fields = filterFields(this.model);
+    // Subscribers never saw the row's states within the draft, so `left` must name the lists that the stored row was in.
+    const fields = filterFields(this.store.model);
     const rows = [...this.heldRows.writes.values()];
     for (const { before, after } of rows) Object.assign(after, { left: leftBehind(fields, before, after.data) });
-    return super.write(rows, [...this.heldMarks.writes.values()]);
+    return this.store.write(rows, [...this.heldMarks.writes.values()]);
   }
 }

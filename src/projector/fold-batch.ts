@@ -9,6 +9,7 @@ export interface Stop {
   readonly error: unknown;
 }
 
+/** One event, read and ready to fold, with the keys of the rows that it touches. */
 export interface Step {
   readonly stream: string;
   readonly raw: RawEvent;

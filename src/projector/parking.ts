@@ -14,8 +14,8 @@ export function consumerOf(copy: string): string {
 }
 
 /**
- * The parked streams of one copy. Nothing is looked up for a healthy stream: a parked one's next event finds a gap, which
- * is filled from the log, so it meets the same bad event again and waits behind it.
+ * The parked streams of one copy. To ask of every stream whether it is parked would cost each batch a read, and there is
+ * no need: a parked stream's next event leaves a gap after its mark. Filling that from the log meets the bad event again.
  */
 export class Parking {
   readonly due: DueWorkStore;
@@ -57,7 +57,10 @@ export class Parking {
     await this.record(parked, freed, letters);
   }
 
-  /** The count changes with the records, and before any `asOf` that passes their events. */
+  /**
+   * Responses say how many streams are parked. The count is changed in one transaction with the due work, and before the
+   * batch is finished, so no `asOf` can pass a parked event while the count leaves it out.
+   */
   async record(parked: PutOff[], freed: { _id: string; reached: number }[], letters: Stop[] = []): Promise<void> {
     if (parked.length + freed.length === 0) return;
     await this.deadLetters.sendEvents(this.due.consumer, letters);
