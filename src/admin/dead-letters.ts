@@ -9,7 +9,7 @@ import type { System } from './system.js';
 
 export const MAX_LISTED = 1000;
 const PAYLOAD_SHOWN = 2000;
-/** Consumers look for due work every second, so by then none is running. */
+/** Consumers look for due work every second. If a letter has not been tried after this long, its consumer is not running. */
 const REDRIVE_WAIT_MS = 8000;
 const REDRIVE_POLL_MS = 100;
 
@@ -49,15 +49,20 @@ async function findNamed(system: System, ids: Ids): Promise<DueWork[]> {
   return found;
 }
 
-async function payloadOf({ logOf }: System, { record, timer, key, version }: DueWork): Promise<string | null> {
-  if (record) return record.value && Buffer.from(record.value.value()).toString('utf8', 0, PAYLOAD_SHOWN);
-  if (timer) {
+async function payloadOf({ logOf }: System, work: DueWork): Promise<string | null> {
+  if (work.kind === 'record') {
+    const { value } = work.record;
+    return value && Buffer.from(value.value()).toString('utf8', 0, PAYLOAD_SHOWN);
+  }
+  if (work.kind === 'timer') {
+    const { timer } = work;
     const { aggregate, streamId, name: command } = timer;
     return JSON.stringify({ aggregate, streamId, command, input: inputOf(timer) }).slice(0, PAYLOAD_SHOWN);
   }
+  const { key, version } = work;
   if (version === undefined) return null;
   for await (const [, [event]] of replayFrom(logOf)([{ stream: key, after: version - 1, through: version }])) {
-    return JSON.stringify({ type: event!.type, data: event!.data }).slice(0, PAYLOAD_SHOWN);
+    if (event) return JSON.stringify({ type: event.type, data: event.data }).slice(0, PAYLOAD_SHOWN);
   }
   return null;
 }

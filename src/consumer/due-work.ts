@@ -29,11 +29,9 @@ export interface StoredTimer {
   readonly causationId: string;
 }
 
-/** Something that a consumer has put off: a stream that is parked or waits for a retry, an unusable record, or a timer. */
-export interface DueWork {
+interface Work {
   readonly _id: string;
   readonly consumer: string;
-  readonly kind: 'stream' | 'retry' | 'record' | 'timer';
   /** The stream, `<topic>/<partition>/<offset>`, or the timer's key. */
   readonly key: string;
   /** When to try again. Null means that it waits for an operator. */
@@ -41,27 +39,56 @@ export interface DueWork {
   readonly cause: string;
   readonly attempts: number;
   readonly since: Date;
-  /** For a stream: the event that failed, and the highest version that waits behind it. */
-  readonly version?: number;
-  readonly through?: number;
-  /** The version that an operator has told a reaction to go past. */
-  readonly skip?: number;
-  /** For a reaction: the attempts at this work that count towards parking it. */
-  readonly failures?: number;
-  readonly record?: StoredRecord;
-  readonly timer?: StoredTimer;
-  /** Set on a timer that has failed too often, which makes it a dead letter. */
-  readonly parked?: boolean;
 }
 
-export type PutOff = Omit<DueWork, '_id' | 'consumer' | 'attempts' | 'since'>;
+/** A stream that waits at an event. A `stream` is listed among the dead letters, and a `retry` is not yet. */
+export interface StreamWork extends Work {
+  readonly kind: 'stream' | 'retry';
+  /** The event that failed. A parked row of a table has none. */
+  readonly version?: number;
+  /** The highest version that waits behind it, or 0. */
+  readonly through: number;
+  /** The version that an operator has told a reaction to go past. */
+  readonly skip?: number;
+  /** For a reaction: the attempts that count towards parking it. */
+  readonly failures?: number;
+}
+
+/** A record that could not be used, kept so that it can be redriven. */
+export interface RecordWork extends Work {
+  readonly kind: 'record';
+  readonly record: StoredRecord;
+  readonly version?: never;
+}
+
+export interface TimerWork extends Work {
+  readonly kind: 'timer';
+  readonly timer: StoredTimer;
+  /** The attempts that count towards parking it. */
+  readonly failures?: number;
+  /** Set once it has failed too often, which makes it a dead letter. */
+  readonly parked?: boolean;
+  readonly version?: never;
+}
+
+/** Something that a consumer has put off. */
+export type DueWork = StreamWork | RecordWork | TimerWork;
+
+/** The fields that the store fills in are left out. `through` is only ever raised. */
+type Given<Kind extends DueWork> = Omit<Kind, keyof Omit<Work, 'key' | 'dueAt' | 'cause'> | 'through'> & {
+  readonly through?: number;
+};
+
+export type PutOffStream = Given<StreamWork>;
+export type PutOff = PutOffStream | Given<RecordWork>;
 
 const schema = new mongoose.Schema({ _id: String, consumer: String, kind: String, dueAt: Date, parked: Boolean })
   .index({ consumer: 1, dueAt: 1 })
   // Finds the few dead letters among the many timers.
   .index({ kind: 1, parked: 1 });
 
-export function dueWorkIn(database: Database): () => Promise<mongo.Collection<DueWork>> {
+/** A caller whose every filter names one kind of work may ask for that kind's type. */
+export function dueWorkIn<Kind extends DueWork = DueWork>(database: Database): () => Promise<mongo.Collection<Kind>> {
   return database.collection('due', schema);
 }
 
@@ -84,6 +111,9 @@ export class DueWorkStore {
     return hash('sha256', `${this.consumer}\n${kind === 'retry' ? 'stream' : kind}\n${key}`, 'hex').slice(0, 20);
   }
 
+  /** By key. Asking for streams finds those that wait for a retry too. */
+  find(kind: 'stream', keys: readonly string[]): Promise<Map<string, StreamWork>>;
+  find(kind: 'record', keys: readonly string[]): Promise<Map<string, RecordWork>>;
   async find(kind: DueWork['kind'], keys: readonly string[]): Promise<Map<string, DueWork>> {
     const found = await (await this.all()).find({ _id: { $in: keys.map((key) => this.idOf(kind, key)) } }).toArray();
     return new Map(found.map((work) => [work.key, work]));

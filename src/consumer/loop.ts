@@ -5,7 +5,7 @@ import { keepRunning, pause, runTogether, withScope } from '../model/retry.js';
 import { Wakeup } from '../model/wakeup.js';
 import { CatchUp, type CatchUpOptions, type Start } from './catch-up.js';
 import { fitLetter, putOffRecord, recordKey, restoreRecord, type DeadLetterTopic } from './dead-letters.js';
-import { DueWorkStore, type DueWork } from './due-work.js';
+import { DueWorkStore, type DueWork, type StreamWork, type TimerWork } from './due-work.js';
 import { UnderWay } from './under-way.js';
 
 const COMMIT_MS = 500;
@@ -27,7 +27,7 @@ export interface ConsumerOptions<Item> extends CatchUpOptions<Item> {
    */
   handle(items: Item[], signal: AbortSignal): Promise<ReadonlyMap<Item, unknown>>;
   /** Takes up work that the handler had put off. It clears each piece or puts it off again. */
-  resume(work: DueWork[], signal: AbortSignal): Promise<unknown>;
+  resume(work: (StreamWork | TimerWork)[], signal: AbortSignal): Promise<unknown>;
 }
 
 /** The one consumer loop. `name` is also the group's, and `database` keeps the consumer's due work. */
@@ -49,9 +49,9 @@ export class Consumer<Item> {
 
   /** How far this process has come in its partitions of a topic, counted in the given series. */
   positions(topic: string, series: number): readonly Position[] {
-    const { member, starts } = this.session ?? {};
-    if (starts?.find((start) => start.topic === topic)?.series !== series) return [];
-    return member!.positions().filter((position) => position.topic === topic);
+    const { session } = this;
+    if (!session || session.starts.find((start) => start.topic === topic)?.series !== series) return [];
+    return session.member.positions().filter((position) => position.topic === topic);
   }
 
   onAdvance(listener: () => void): void {
@@ -150,18 +150,15 @@ export class Consumer<Item> {
   }
 
   private async handleDue(due: readonly DueWork[], signal: AbortSignal): Promise<void> {
-    const redriven = due.filter(({ kind }) => kind === 'record');
+    const redriven = due.filter((work) => work.kind === 'record');
     if (redriven.length > 0) {
       const failed = await this.handleRecords(
-        redriven.map(({ record }) => restoreRecord(record!)),
+        redriven.map(({ record }) => restoreRecord(record)),
         signal,
       );
       await this.due.clear(redriven.filter(({ key }) => !failed.has(key)));
     }
-    if (due.length > redriven.length)
-      await this.options.resume(
-        due.filter(({ kind }) => kind !== 'record'),
-        signal,
-      );
+    const others = due.filter((work) => work.kind !== 'record');
+    if (others.length > 0) await this.options.resume(others, signal);
   }
 }

@@ -1,5 +1,5 @@
 import type { mongo } from 'mongoose';
-import { dueWorkIn, type DueWork } from '../consumer/due-work.js';
+import { dueWorkIn, type StreamWork } from '../consumer/due-work.js';
 import type { Brokers } from '../kafka/brokers.js';
 import { withReader } from '../kafka/partition-reader.js';
 import { untilNextBeat, type Announcement } from '../model/announcement.js';
@@ -46,8 +46,8 @@ async function untilDone<Stored extends mongo.Document>(
  */
 function writtenBefore({ consumer, database, passed }: AnnouncedWriter, signal: AbortSignal): () => Promise<Instant> {
   if (!database) return () => Promise.resolve(passed());
-  const [due, outgoing] = [dueWorkIn(database), outgoingIn(database)];
-  const putOff: mongo.Filter<DueWork> = { consumer, kind: { $in: ['stream', 'retry'] } };
+  const [due, outgoing] = [dueWorkIn<StreamWork>(database), outgoingIn(database)];
+  const putOff: mongo.Filter<StreamWork> = { consumer, kind: { $in: ['stream', 'retry'] } };
   return async () => {
     const taken = passed();
     await untilDone(await due(), putOff, ({ _id, through }) => ({ _id, version: { $lte: through } }), signal);

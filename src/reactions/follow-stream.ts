@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import type { DueWork, DueWorkStore } from '../consumer/due-work.js';
+import type { DueWorkStore, StreamWork } from '../consumer/due-work.js';
 import { nextEvents, runToHead, type Run } from '../consumer/runs.js';
 import type { RawEvent } from '../model/events.js';
 import { batched } from '../mongo/batcher.js';
@@ -64,19 +64,19 @@ export class StreamFollower {
   }
 
   /** Takes a stream that was put off to its head, and frees it once nothing more has queued behind it. */
-  async resume({ key: stream, attempts }: DueWork): Promise<void> {
+  async resume({ key: stream, attempts }: StreamWork): Promise<void> {
     for (;;) {
       const { version, waiting } = await this.parts.marks.read(stream);
       // A slow try outlasts its claim, so the work may since have been tried, and parked or given a new time.
       if (!waiting?.dueAt || waiting.attempts !== attempts) return;
       const run = runToHead(stream);
       if (!(await this.advance(run, version, waiting))) return;
-      await this.clear({ _id: waiting._id, reached: Math.max(run.through, waiting.through ?? 0) });
+      await this.clear({ _id: waiting._id, reached: Math.max(run.through, waiting.through) });
     }
   }
 
   /** Returns false if the stream was put off. */
-  private async advance(run: Run, from: number, waiting: DueWork | undefined): Promise<boolean> {
+  private async advance(run: Run, from: number, waiting: StreamWork | undefined): Promise<boolean> {
     const { marks, retries, replay } = this.parts;
     const { stream } = run;
     for (let version = from; version < run.through;) {

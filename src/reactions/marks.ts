@@ -1,5 +1,5 @@
 import mongoose, { type mongo } from 'mongoose';
-import type { DueWork, DueWorkStore } from '../consumer/due-work.js';
+import type { DueWork, DueWorkStore, StreamWork, TimerWork } from '../consumer/due-work.js';
 import { CORRELATION_HEADER } from '../consumer/topic-event.js';
 import { groupBy } from '../model/group-by.js';
 import { ORIGIN_HEADER, splitOrigin, type Origin } from '../model/origin.js';
@@ -26,10 +26,12 @@ export class Marks {
   private readonly outgoing: () => Promise<mongo.Collection<OutgoingDocument>>;
 
   /** A stream's mark, and the work that it waits behind if there is any. */
-  readonly read = batched(async (streams: string[]): Promise<{ version: number; waiting: DueWork | undefined }[]> => {
-    const [versions, waiting] = await Promise.all([this.versions(streams), this.due.find('stream', streams)]);
-    return streams.map((stream) => ({ version: versions.get(stream) ?? 0, waiting: waiting.get(stream) }));
-  });
+  readonly read = batched(
+    async (streams: string[]): Promise<{ version: number; waiting: StreamWork | undefined }[]> => {
+      const [versions, waiting] = await Promise.all([this.versions(streams), this.due.find('stream', streams)]);
+      return streams.map((stream) => ({ version: versions.get(stream) ?? 0, waiting: waiting.get(stream) }));
+    },
+  );
 
   /** Timers and records are stored in one transaction with the mark, and only for events that it had not yet passed. */
   readonly advance = batched(async (advances: Advance[]): Promise<void[]> => {
@@ -81,7 +83,10 @@ export class Marks {
     await (await this.marks()).bulkWrite(writes, { session, ordered: false });
   }
 
-  private timerWrite(key: string, set: Pick<DueWork, 'dueAt' | 'timer'> | null): mongo.AnyBulkWriteOperation<DueWork> {
+  private timerWrite(
+    key: string,
+    set: Pick<TimerWork, 'dueAt' | 'timer'> | null,
+  ): mongo.AnyBulkWriteOperation<DueWork> {
     const filter = { _id: this.due.idOf('timer', key) };
     if (!set) return { deleteOne: { filter } };
     const replacement = {

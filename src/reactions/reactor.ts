@@ -1,4 +1,4 @@
-import { DueWorkStore, type DueWork } from '../consumer/due-work.js';
+import { DueWorkStore, type StreamWork, type TimerWork } from '../consumer/due-work.js';
 import { eventSource } from '../consumer/event-source.js';
 import { Consumer } from '../consumer/loop.js';
 import { beyondTheLog, runsOf } from '../consumer/runs.js';
@@ -148,14 +148,14 @@ export class Reactor {
     }
   }
 
-  private async resume(work: readonly DueWork[]): Promise<void> {
+  private async resume(work: readonly (StreamWork | TimerWork)[]): Promise<void> {
     const { reaction, due } = this;
     const { aggregates, ports, logger } = this.context;
-    const timers = work.filter(({ kind }) => kind === 'timer');
+    const timers = work.filter((piece) => piece.kind === 'timer');
     await allEnded([
       fireTimers({ reaction, due, logger }, timers, (timer) => fireTimer(reaction, aggregates, ports, timer)),
       ...work
-        .filter(({ kind }) => kind !== 'timer')
+        .filter((piece) => piece.kind !== 'timer')
         .map((stream) => this.turns.take(stream.key, () => this.streams.resume(stream))),
     ]);
   }

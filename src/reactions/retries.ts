@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import { causeOf, type DeadLetterTopic } from '../consumer/dead-letters.js';
-import type { DueWork, DueWorkStore, PutOff } from '../consumer/due-work.js';
+import type { DueWorkStore, PutOffStream, StreamWork } from '../consumer/due-work.js';
 import type { Source } from '../consumer/source.js';
 import type { Publisher } from '../kafka/publisher.js';
 import type { RawEvent } from '../model/events.js';
@@ -19,7 +19,7 @@ export interface Wake {
 interface Failure {
   readonly event: RawEvent;
   readonly error: unknown;
-  readonly work: PutOff;
+  readonly work: PutOffStream;
 }
 
 /**
@@ -59,7 +59,13 @@ export class Retries {
   }
 
   /** `before` is the work that this attempt came from, if it was a retry. */
-  putOff(stream: string, through: number, event: RawEvent, error: unknown, before: DueWork | undefined): Promise<void> {
+  putOff(
+    stream: string,
+    through: number,
+    event: RawEvent,
+    error: unknown,
+    before: StreamWork | undefined,
+  ): Promise<void> {
     const { attempts = 0, failures = 0 } = before?.version === event.version ? before : {};
     const next = verdict(error, { attempts, failures }, this.reaction.attempts);
     const dueAt = next.retryInMs === undefined ? null : this.due.clock.now(next.retryInMs);

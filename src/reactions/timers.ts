@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import { causeOf } from '../consumer/dead-letters.js';
-import type { DueWork, DueWorkStore, StoredTimer } from '../consumer/due-work.js';
+import type { DueWorkStore, StoredTimer, TimerWork } from '../consumer/due-work.js';
 import type { Aggregate, Command } from '../model/aggregate.js';
 import type { Reaction } from '../model/reaction.js';
 import { inputOf, isRefusal, sendOptions, type Ports } from './run-handler.js';
@@ -31,15 +31,15 @@ export async function fireTimer(
 
 export async function fireTimers(
   { reaction, due, logger }: { reaction: Reaction; due: DueWorkStore; logger: Logger },
-  timers: readonly DueWork[],
+  timers: readonly TimerWork[],
   fire: (timer: StoredTimer) => Promise<void>,
 ): Promise<void> {
   if (timers.length === 0) return;
   const writes = timers.map(async ({ _id, key, timer, attempts, failures = 0, parked }) => {
     // The same key may meanwhile have been set again, which is another timer.
-    const filter = { _id, 'timer.commandId': timer!.commandId };
+    const filter = { _id, 'timer.commandId': timer.commandId };
     try {
-      await fire(timer!);
+      await fire(timer);
       return { deleteOne: { filter } };
     } catch (error) {
       const { retryInMs, ...tries } = verdict(error, { attempts, failures }, reaction.attempts);
