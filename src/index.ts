@@ -3,7 +3,7 @@ import 'reflect-metadata';
 
 // The domain
 export { command, createCommand, defineAggregate, stateOf } from './model/aggregate.js';
-export type { Aggregate, Command, CommandContext, CommandDefinition } from './model/aggregate.js';
+export type { Aggregate, AnyCommand, Command, CommandContext, CommandDefinition } from './model/aggregate.js';
 export { defineEvents, versioned } from './model/events.js';
 export type { Event, EventMetadata, EventOf, Events, NewEvent, Versioned } from './model/events.js';
 export { defineProjection } from './model/projection.js';

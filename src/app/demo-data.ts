@@ -1,4 +1,4 @@
-import type { Command } from '../model/aggregate.js';
+import type { AnyCommand } from '../model/aggregate.js';
 import { TidemarkError } from '../model/errors.js';
 import { digest } from '../mutations/request.js';
 import type { Engine } from './engine.js';
@@ -6,7 +6,7 @@ import type { Engine } from './engine.js';
 /** Each command has a fixed id, so starting again adds nothing. One that the data at hand refuses is left out. */
 export async function sendDemoData(
   { modules, commands, logger }: Engine,
-  wanted: (command: Command) => boolean = () => true,
+  wanted: (command: AnyCommand) => boolean = () => true,
 ): Promise<void> {
   for (const command of modules.flatMap(({ demoData }) => demoData).filter(wanted)) {
     const commandId = digest(command.name, JSON.stringify(command.input));

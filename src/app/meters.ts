@@ -1,5 +1,5 @@
 import { Counter, Histogram, Registry } from 'prom-client';
-import type { Command } from '../model/aggregate.js';
+import type { AnyCommand } from '../model/aggregate.js';
 import { ERROR_CODES } from '../model/errors.js';
 
 const KNOWN_CODES = new Set<string>([
@@ -40,6 +40,6 @@ export class Meters {
 
   readonly onError = (code: string): void => this.errors.inc({ code: KNOWN_CODES.has(code) ? code : 'OTHER' });
 
-  readonly onOutcome = ({ aggregate, name }: Command, outcome: string): void =>
+  readonly onOutcome = ({ aggregate, name }: AnyCommand, outcome: string): void =>
     this.commands.inc({ aggregate: aggregate.name, command: name, outcome });
 }

@@ -48,14 +48,21 @@ export function createCommand<State, Input extends z.ZodType, const Decided exte
   return Object.assign(decide.bind(undefined), { input, creates: true as const });
 }
 
-/** A request to one aggregate. Making it does nothing; send it from a resolver, a reaction or a test. */
-export interface Command<Schemas extends EventSchemas = EventSchemas> {
-  readonly aggregate: Aggregate<Schemas>;
+/** A command of an aggregate, or a SQL command: all that is needed to check it, give it an id and find its store. */
+export interface AnyCommand {
+  /** What its streams go by in tokens and metrics, and what goes before the ids that the server makes for them. */
+  readonly aggregate: { readonly name: string; readonly idPrefix: string };
   readonly name: string;
-  readonly definition: CommandDefinition<never, z.ZodType, unknown, boolean>;
+  readonly definition: { readonly input: z.ZodType; readonly creates: boolean };
   /** Undefined when the server makes the id. */
   readonly streamId: string | undefined;
   readonly input: unknown;
+}
+
+/** A request to one aggregate. Making it does nothing; send it from a resolver, a reaction or a test. */
+export interface Command<Schemas extends EventSchemas = EventSchemas> extends AnyCommand {
+  readonly aggregate: Aggregate<Schemas>;
+  readonly definition: CommandDefinition<never, z.ZodType, unknown, boolean>;
 }
 
 export interface Aggregate<

@@ -1,4 +1,4 @@
-import type { Command, CommandContext } from './aggregate.js';
+import type { AnyCommand, Command, CommandContext } from './aggregate.js';
 import { deepCopy } from './deep-copy.js';
 import { badInput, firstIssue, TidemarkError } from './errors.js';
 import { versionsOf, type Events, type NewEvent } from './events.js';
@@ -17,7 +17,7 @@ export interface EncodedEvent {
   readonly data: string;
 }
 
-export function parseInput(command: Command): unknown {
+export function parseInput(command: AnyCommand): unknown {
   const result = command.definition.input.safeParse(command.input);
   if (result.success) return result.data;
   const { field, problem } = firstIssue(result.error);

@@ -1,4 +1,4 @@
-import type { Aggregate, Command } from './aggregate.js';
+import type { Aggregate, AnyCommand } from './aggregate.js';
 import { checkName } from './names.js';
 import type { Processor } from './processor.js';
 import type { Projection } from './projection.js';
@@ -36,7 +36,7 @@ export interface Module {
   /** Folders of built pages, by the path that serves each, such as `/shop`. */
   readonly pages: Readonly<Record<string, URL>>;
   /** Commands that `tidemark dev` sends once. */
-  readonly demoData: readonly Command[];
+  readonly demoData: readonly AnyCommand[];
 }
 
 /** A part of an app, with a write database of its own. */

@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import type { Command } from '../model/aggregate.js';
+import type { AnyCommand, Command } from '../model/aggregate.js';
 import { TidemarkError } from '../model/errors.js';
 import type { EventOf, Events, EventSchemas } from '../model/events.js';
 import { continueTrace } from '../model/tracing.js';
@@ -10,10 +10,10 @@ import type { CommandStore } from './store.js';
 
 export interface CommandsOptions {
   /** Where a command takes effect. It must give the same object for the same store each time. */
-  readonly storeOf: (command: Command) => CommandStore;
+  readonly storeOf: (command: AnyCommand) => CommandStore;
   readonly logger: Logger;
   /** `outcome` is `stored`, `replayed` or an error's code. */
-  readonly onOutcome?: (command: Command, outcome: string) => void;
+  readonly onOutcome?: (command: AnyCommand, outcome: string) => void;
 }
 
 /** The dispatcher that every command passes, whatever its store, so that all are replayed, traced and counted alike. */
@@ -27,7 +27,8 @@ export class Commands {
     command: Command<Schemas>,
     options: SendOptions,
   ): Promise<Sent<EventOf<Events<Schemas>>>>;
-  async send(command: Command, options: SendOptions): Promise<Sent> {
+  send(command: AnyCommand, options: SendOptions): Promise<Sent>;
+  async send(command: AnyCommand, options: SendOptions): Promise<Sent> {
     const { onOutcome, logger } = this.options;
     const { aggregate, name } = command;
     const span = continueTrace(`command ${aggregate.name}.${name}`, options.traceparent);
@@ -54,7 +55,7 @@ export class Commands {
     }
   }
 
-  private senderOf(command: Command): Sender {
+  private senderOf(command: AnyCommand): Sender {
     const store = this.options.storeOf(command);
     if (!this.senders.has(store)) this.senders.set(store, new Sender(store));
     return this.senders.get(store)!;

@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import type { Aggregate } from '../model/aggregate.js';
+import type { Aggregate, Command } from '../model/aggregate.js';
 import type { Clock } from '../model/clock.js';
 import { streamName } from '../model/names.js';
 import type { Log } from '../outbox/log.js';
@@ -8,7 +8,7 @@ import { Snapshots } from '../outbox/snapshots.js';
 import { partFinder, type FindParts } from './find-parts.js';
 import { Heads } from './heads.js';
 import { asEarlier, type Sent } from './receipt.js';
-import type { CommandRequest } from './request.js';
+import type { LogRequest } from './request.js';
 import { RightOfWay } from './right-of-way.js';
 import type { CommandStore, Earlier } from './store.js';
 import { StreamWriter, unavailable } from './stream-writer.js';
@@ -34,13 +34,13 @@ interface Shared {
 }
 
 /** The store of aggregates' commands, and the one way in which anything is written to a log. */
-export class LogStore implements CommandStore {
+export class LogStore implements CommandStore<Command> {
   private readonly shared = new Map<Aggregate, Shared>();
   private readonly writers = new Map<string, StreamWriter>();
 
   constructor(private readonly options: LogStoreOptions) {}
 
-  carryOut(request: CommandRequest): Promise<Sent> {
+  carryOut(request: LogRequest): Promise<Sent> {
     return new Promise((resolve, reject) => {
       const { aggregate } = request.command;
       const stream = streamName(aggregate.name, request.streamId);
@@ -49,13 +49,13 @@ export class LogStore implements CommandStore {
     });
   }
 
-  async find({ command: { aggregate }, streamId, key }: CommandRequest): Promise<Earlier | undefined> {
+  async find({ command: { aggregate }, streamId, key }: LogRequest): Promise<Earlier | undefined> {
     const stream = streamName(aggregate.name, streamId);
     const stored = await this.sharedBy(aggregate).log.findCommit({ stream, key }).catch(rethrow);
     return stored && asEarlier(stream, stored);
   }
 
-  async findParts({ command, commandId, options }: CommandRequest, partOf: string): Promise<Earlier[]> {
+  async findParts({ command, commandId, options }: LogRequest, partOf: string): Promise<Earlier[]> {
     const { correlationId = commandId } = options;
     const found = await this.sharedBy(command.aggregate).findParts({ correlationId, partOf }).catch(rethrow);
     return found.map((stored) => asEarlier(stored.stream, stored));

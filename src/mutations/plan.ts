@@ -8,7 +8,7 @@ import type { Commit } from '../outbox/log-document.js';
 import type { StoredCommit } from '../outbox/log.js';
 import type { Head } from './heads.js';
 import { eventsFor } from './receipt.js';
-import type { CommandRequest, PartCommit } from './request.js';
+import type { LogRequest, PartCommit } from './request.js';
 import { versionConflict } from './store.js';
 
 const MAX_DOCUMENT_COMMITS = 1000;
@@ -28,14 +28,14 @@ export interface Plan<Request> {
 /** `evolve` threw on a command's events, and may have left the state half changed. */
 export class EvolveFailure extends Error {
   constructor(
-    readonly request: CommandRequest,
+    readonly request: LogRequest,
     cause: unknown,
   ) {
     super('The aggregate could not apply its own event.', { cause });
   }
 }
 
-function decideAt(request: CommandRequest, state: Lendable, version: number, now: Date): EncodedEvent[] {
+function decideAt(request: LogRequest, state: Lendable, version: number, now: Date): EncodedEvent[] {
   const { actor, expectedVersion = version } = request.options;
   const run = (): EncodedEvent[] => decide(request.command, state, request.input, { id: request.streamId, now, actor });
   if (expectedVersion === version) return run();
@@ -50,7 +50,7 @@ function decideAt(request: CommandRequest, state: Lendable, version: number, now
   throw versionConflict(expectedVersion, version);
 }
 
-function commitFor(request: CommandRequest, state: Lendable, version: number, time: Date): PartCommit {
+function commitFor(request: LogRequest, state: Lendable, version: number, time: Date): PartCommit {
   const { key, commandId, fingerprint, part, options } = request;
   const { actor, correlationId = commandId, causationId = commandId, traceparent } = options;
   const commit = {
@@ -78,7 +78,7 @@ function commitFor(request: CommandRequest, state: Lendable, version: number, ti
  * Decides one stream's waiting commands, each on the state that those before it lead to, into one document. It
  * throws `OpaqueState` if it needs the head's history and that is missing.
  */
-export function plan<Request extends CommandRequest>(
+export function plan<Request extends LogRequest>(
   head: Head,
   requests: readonly Request[],
   epoch: number,

@@ -5,7 +5,7 @@ import { readEvent } from '../model/read-event.js';
 import { issueToken } from '../model/token.js';
 import { eventsOfCommit, parseLogged } from '../outbox/log-document.js';
 import type { StoredCommit } from '../outbox/log.js';
-import type { CommandRequest, PartCommit } from './request.js';
+import type { CommandRequest, LogRequest, PartCommit } from './request.js';
 import { checkRepeat, type Earlier } from './store.js';
 
 /** Proof that a command is stored. */
@@ -33,14 +33,14 @@ export function receiptFor(
   return { commandId, streamId, version, token, replayed };
 }
 
-export function eventsFor(request: CommandRequest, { commit, epoch, first }: StoredCommit): Event[] {
+export function eventsFor(request: LogRequest, { commit, epoch, first }: StoredCommit): Event[] {
   const { aggregate } = request.command;
   const logged = eventsOfCommit(streamName(aggregate.name, request.streamId), epoch, first, commit);
   return logged.map((event) => readEvent(aggregate, parseLogged(event)));
 }
 
 /** The answer to a request whose outcome is this commit. */
-export function answer(request: CommandRequest, stored: StoredCommit, replayed: boolean, events?: Event[]): Sent {
+export function answer(request: LogRequest, stored: StoredCommit, replayed: boolean, events?: Event[]): Sent {
   if (replayed) checkRepeat(request, stored.commit);
   return resultOf(request, stored, replayed, events);
 }
@@ -48,11 +48,11 @@ export function answer(request: CommandRequest, stored: StoredCommit, replayed: 
 export function asEarlier(stream: string, stored: StoredCommit): Earlier {
   const { aggregate, streamId } = splitStreamName(stream);
   const { key, commandId, fingerprint, part }: PartCommit = stored.commit;
-  const replay = (request: CommandRequest): Sent => resultOf({ ...request, commandId, streamId }, stored, true);
+  const replay = (request: LogRequest): Sent => resultOf({ ...request, commandId, streamId }, stored, true);
   return { aggregate, streamId, key, fingerprint, part, replay };
 }
 
-function resultOf(request: CommandRequest, stored: StoredCommit, replayed: boolean, events?: Event[]): Sent {
+function resultOf(request: LogRequest, stored: StoredCommit, replayed: boolean, events?: Event[]): Sent {
   const { commit, epoch, first } = stored;
   if (commit.refusal) throw new TidemarkError(commit.refusal.code, commit.refusal.message, commit.refusal.facts);
   const version = first + commit.events.length - 1;

@@ -1,7 +1,7 @@
 import { hash, randomUUID } from 'node:crypto';
 import stableStringify from 'fast-json-stable-stringify';
 import type { Actor } from '../model/actor.js';
-import type { Command } from '../model/aggregate.js';
+import type { AnyCommand, Command } from '../model/aggregate.js';
 import { parseInput } from '../model/decide.js';
 import { badInput } from '../model/errors.js';
 import { ID_RULE, isId } from '../model/names.js';
@@ -58,8 +58,8 @@ export interface PartCommit extends Commit {
 }
 
 /** A command that has passed every check that needs no state. */
-export interface CommandRequest {
-  readonly command: Command;
+export interface CommandRequest<Kind extends AnyCommand = AnyCommand> {
+  readonly command: Kind;
   readonly options: SendOptions;
   readonly input: unknown;
   readonly streamId: string;
@@ -69,12 +69,15 @@ export interface CommandRequest {
   readonly part?: Part;
 }
 
+/** A request whose store is a log. */
+export type LogRequest = CommandRequest<Command>;
+
 export function digest(...parts: readonly string[]): string {
   return hash('sha256', JSON.stringify(parts), 'base64url').slice(0, 22);
 }
 
 /** The id that the server gives a new aggregate: 96 bits that follow from the caller and the command id. */
-function newStreamId({ aggregate }: Command, key: string): string {
+function newStreamId({ aggregate }: AnyCommand, key: string): string {
   return (
     aggregate.idPrefix +
     hash('sha256', aggregate.name + key, 'hex')
@@ -95,7 +98,7 @@ export function scopeOf({ sub }: Actor): string {
   return sub === null ? 'anonymous' : `user:${sub}`;
 }
 
-function identify(command: Command, options: SendOptions): Pick<CommandRequest, 'commandId' | 'key' | 'streamId'> {
+function identify(command: AnyCommand, options: SendOptions): Pick<CommandRequest, 'commandId' | 'key' | 'streamId'> {
   const { actor, caller = scopeOf(actor), commandId = randomUUID(), nth, expectedVersion } = options;
   checkCommandId('commandId', commandId, actor);
   if (expectedVersion !== undefined && expectedVersion < 0) throw badInput('expectedVersion', 'expected 0 or more');
@@ -106,7 +109,7 @@ function identify(command: Command, options: SendOptions): Pick<CommandRequest, 
   return { commandId, key, streamId };
 }
 
-export function prepare(command: Command, options: SendOptions): CommandRequest {
+export function prepare<Kind extends AnyCommand>(command: Kind, options: SendOptions): CommandRequest<Kind> {
   const { commandId, key, streamId } = identify(command, options);
   const input = parseInput(command);
   const fingerprint = digest(command.name, stableStringify(command.input ?? null));

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { GraphQLResolveInfo } from 'graphql';
 import { Arg, createParameterDecorator, ID, Int } from 'type-graphql';
-import type { Command } from '../model/aggregate.js';
+import type { AnyCommand, Command } from '../model/aggregate.js';
 import { badInput } from '../model/errors.js';
 import type { EventOf, Events, EventSchemas } from '../model/events.js';
 import { ID_RULE, isId } from '../model/names.js';
@@ -36,7 +36,7 @@ export interface SendContext extends Caller {
 }
 
 /** An aggregate's id is not part of a command's input, so the argument that gave it is found by its value. */
-function checkStreamId({ streamId }: Command, args: CommandArguments): void {
+function checkStreamId({ streamId }: AnyCommand, args: CommandArguments): void {
   if (streamId === undefined || isId(streamId)) return;
   const [field = 'id'] = Object.entries({ ...args, ...args.input }).find(([, value]) => value === streamId) ?? [];
   throw badInput(field, ID_RULE);
@@ -47,7 +47,7 @@ function sendFor(context: SendContext, args: CommandArguments, info: GraphQLReso
   const commandId = commandIdOf(context, args, info);
   const series = commandId === undefined ? undefined : fieldSeries(context, commandId, args, info);
   const guard = args.expectedVersion == null ? undefined : new VersionGuard(args.expectedVersion);
-  const send = async (command: Command): Promise<Sent> => {
+  const send = async (command: AnyCommand): Promise<Sent> => {
     checkStreamId(command, args);
     context.checkBacklog?.(command.aggregate.name);
     const sent = await context.commands.send(command, { actor, commandId, series, guard, traceparent });

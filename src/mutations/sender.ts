@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import type { Command } from '../model/aggregate.js';
+import type { AnyCommand } from '../model/aggregate.js';
 import { Queue } from './queue.js';
 import type { Sent } from './receipt.js';
 import { prepare, type CommandRequest, type SendOptions } from './request.js';
@@ -17,7 +17,7 @@ export class Sender {
 
   constructor(readonly store: CommandStore) {}
 
-  async send(command: Command, options: SendOptions): Promise<Sent> {
+  async send(command: AnyCommand, options: SendOptions): Promise<Sent> {
     const { series, guard } = options;
     const request = prepare(command, options);
     const send = (ready: CommandRequest): Promise<Sent> => series?.send(ready, this) ?? this.store.carryOut(ready);

@@ -1,4 +1,4 @@
-import type { Command } from '../model/aggregate.js';
+import type { AnyCommand } from '../model/aggregate.js';
 import { pause } from '../model/retry.js';
 import type { Given } from './given.js';
 import { Lane } from './lane.js';
@@ -14,9 +14,9 @@ export interface SeriesOptions {
   /** A hash of the caller, their id and what they sent. Omit it where nothing else can use the same ids. */
   readonly request?: string;
   /** Commands with the same answer are counted together. */
-  readonly kindOf: (command: Command) => string;
+  readonly kindOf: (command: AnyCommand) => string;
   /** The id of the command that is stored after `nth` others of its kind. */
-  readonly idOf: (command: Command, nth: number) => Pick<SendOptions, 'commandId' | 'nth'>;
+  readonly idOf: (command: AnyCommand, nth: number) => Pick<SendOptions, 'commandId' | 'nth'>;
   /** True for a stream id that a repeat might not come up with again. */
   readonly isLoose?: (streamId: string) => boolean;
   /** The id that the first release gave these commands, if another, and which of them other fields have replayed. */

@@ -1,3 +1,4 @@
+import type { AnyCommand } from '../model/aggregate.js';
 import { TidemarkError } from '../model/errors.js';
 import type { Sent } from './receipt.js';
 import type { CommandRequest, Part } from './request.js';
@@ -15,12 +16,12 @@ export interface Earlier {
 }
 
 /** Where commands take effect: a log, a PostgreSQL database or a simulation. */
-export interface CommandStore {
+export interface CommandStore<Kind extends AnyCommand = AnyCommand> {
   /** Stores the command or replays it. Throws `IdTaken` if its key holds anything else. */
-  carryOut(request: CommandRequest): Promise<Sent>;
-  find(request: CommandRequest): Promise<Earlier | undefined>;
+  carryOut(request: CommandRequest<Kind>): Promise<Sent>;
+  find(request: CommandRequest<Kind>): Promise<Earlier | undefined>;
   /** The commands, on any stream, whose `part.request` is this. */
-  findParts(request: CommandRequest, partOf: string): Promise<Earlier[]>;
+  findParts(request: CommandRequest<Kind>, partOf: string): Promise<Earlier[]>;
 }
 
 export class IdTaken extends TidemarkError {

@@ -10,7 +10,7 @@ import type { Log } from '../outbox/log.js';
 import { passDocument, type Head, type Heads } from './heads.js';
 import { EvolveFailure, plan, type Plan } from './plan.js';
 import { answer, type Sent } from './receipt.js';
-import type { CommandRequest } from './request.js';
+import type { LogRequest } from './request.js';
 import type { RightOfWay } from './right-of-way.js';
 
 /** A command that keeps losing races to other processes is given up after this long. */
@@ -18,7 +18,7 @@ const CONTENTION_LIMIT_MS = 10_000;
 /** No command waits longer for its answer, however the driver's timeouts add up. Its write may still land. */
 const DEADLINE_MS = 12_000;
 
-export interface Pending extends CommandRequest {
+export interface Pending extends LogRequest {
   readonly since: number;
   readonly resolve: (sent: Sent) => void;
   readonly reject: (error: unknown) => void;

@@ -1,5 +1,5 @@
 import type { StoredTimer } from '../consumer/due-work.js';
-import type { Command } from '../model/aggregate.js';
+import type { AnyCommand, Command } from '../model/aggregate.js';
 import { parseInput } from '../model/decide.js';
 import { copyOf } from '../model/plain-json.js';
 import { TidemarkError } from '../model/errors.js';
@@ -56,7 +56,7 @@ export function isRefusal(error: unknown): error is TidemarkError {
   return error instanceof TidemarkError && !error.extensions.retryable && error.code !== 'COMMAND_ID_REUSED';
 }
 
-function describe(effect: string, { aggregate, name, streamId = '' }: Command): string {
+function describe(effect: string, { aggregate, name, streamId = '' }: AnyCommand): string {
   return [effect, aggregate.name, name, streamId].join('\n');
 }
 
@@ -83,7 +83,7 @@ async function run(reaction: Reaction, event: Event, ports: Ports, traceparent: 
   const cause = { correlationId: event.correlationId, causationId: event.id };
   let series: Series | undefined;
   const optionsFor = (command: Command): SendOptions => {
-    const kindOf = (sent: Command): string => describe('send', sent);
+    const kindOf = (sent: AnyCommand): string => describe('send', sent);
     series ??= new Series({
       given: new Given([event.streamId, event.data]),
       kindOf,

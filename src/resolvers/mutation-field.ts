@@ -1,11 +1,11 @@
 import { Field, type ClassType } from 'type-graphql';
 import { z } from 'zod';
-import type { Command } from '../model/aggregate.js';
+import type { AnyCommand, Command } from '../model/aggregate.js';
 import { badInput, firstIssue, SetupError } from '../model/errors.js';
 import type { EventOf, Events } from '../model/events.js';
 import { identifier } from '../model/names.js';
 import type { Sent } from '../mutations/receipt.js';
-import { Send } from '../mutations/send.js';
+import { Send, type SendId } from '../mutations/send.js';
 import { prototypeOf } from './classes.js';
 import type { Context } from './context.js';
 import { shapeOf } from './field-type.js';
@@ -15,7 +15,7 @@ import { argumentsClass, ruleOver, type FieldOptions, type FieldPlan, type Place
 import { pascalCase } from './type-names.js';
 
 /** One of `aggregate.commands`, or a SQL command. */
-export type CommandMaker = ((input: never) => Command) | ((id: string, input: never) => Command);
+export type CommandMaker = ((input: never) => AnyCommand) | ((id: string, input: never) => AnyCommand);
 
 type InputOf<Maker extends CommandMaker> =
   Parameters<Maker> extends [unknown, infer Input] ? Input : Parameters<Maker>[0];
@@ -95,7 +95,7 @@ function parse(schema: z.ZodType, given: unknown): unknown {
 }
 
 function planOf(maker: CommandMaker, options: AnyOptions, { name, payloadFor }: Placement): FieldPlan {
-  const make = maker as (...given: unknown[]) => Command;
+  const make = maker as (...given: unknown[]) => AnyCommand;
   // Making a command does nothing, and tells what it takes.
   const { definition, aggregate } = make();
   const { id = 'id', args: own, before, expectedVersion, description, deprecationReason } = options;
@@ -120,7 +120,7 @@ function planOf(maker: CommandMaker, options: AnyOptions, { name, payloadFor }: 
     args: argumentsOf(name, schema, idName, gathered),
     access: ruleOver(options.access, read),
     third: Send({ expectedVersion }),
-    async resolve(args: Arguments, context, send: Send) {
+    async resolve(args: Arguments, context, send: SendId & ((command: AnyCommand) => Promise<unknown>)) {
       const { id: streamId, input: given } = read(args);
       // Input that the command would refuse is not worth a call to a service.
       if (before && !own) parse(schema, given);

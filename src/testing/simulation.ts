@@ -16,7 +16,7 @@ import { withOwners } from '../model/with-owners.js';
 import type { Head } from '../mutations/heads.js';
 import { plan } from '../mutations/plan.js';
 import { answer, asEarlier, type Sent } from '../mutations/receipt.js';
-import type { CommandRequest } from '../mutations/request.js';
+import type { LogRequest } from '../mutations/request.js';
 import { Sender } from '../mutations/sender.js';
 import type { Earlier } from '../mutations/store.js';
 import { eventsOfCommit, parseLogged } from '../outbox/log-document.js';
@@ -70,8 +70,8 @@ export class Simulation {
   private readonly records: Deferred['records'] = [];
   private readonly paused = new Set<string>();
   private readonly sender = new Sender({
-    carryOut: (request) => new Promise((resolve) => resolve(this.store(request))),
-    find: (request) => Promise.resolve(this.find(request)),
+    carryOut: (request: LogRequest) => new Promise((resolve) => resolve(this.store(request))),
+    find: (request: LogRequest) => Promise.resolve(this.find(request)),
     // Only resolvers' commands are looked for across streams.
     findParts: () => Promise.resolve([]),
   });
@@ -170,13 +170,13 @@ export class Simulation {
     return this.followers.filter(({ module }) => !this.paused.has(module));
   }
 
-  private find({ command, streamId, key }: CommandRequest): Earlier | undefined {
+  private find({ command, streamId, key }: LogRequest): Earlier | undefined {
     const name = streamName(command.aggregate.name, streamId);
     const stored = this.streams.get(name)?.commits.get(key);
     return stored && asEarlier(name, stored);
   }
 
-  private store(request: CommandRequest): Sent {
+  private store(request: LogRequest): Sent {
     const { command } = request;
     const name = streamName(command.aggregate.name, request.streamId);
     const stream: Stream = this.streams.get(name) ?? {

@@ -6,7 +6,7 @@ import { parseRoles, type Role } from '../app/role-names.js';
 import { readJwtSettings, type Environment } from '../app/settings.js';
 import { caughtUp, startApp, type App } from '../app/start-app.js';
 import { signToken } from '../gateway/authenticate.js';
-import type { Command } from '../model/aggregate.js';
+import type { AnyCommand, Command } from '../model/aggregate.js';
 import { defineConfig, selectModules, type Config } from '../model/config.js';
 import type { EventOf, Events, EventSchemas } from '../model/events.js';
 import type { Provider } from '../model/provider.js';
@@ -65,8 +65,10 @@ export class TestApp extends TestClient {
     return this.standIns.of(provider);
   }
 
-  /** Sends a command straight to its aggregate, as an admin. */
-  send<Schemas extends EventSchemas>(command: Command<Schemas>): Promise<Sent<EventOf<Events<Schemas>>>> {
+  /** Sends a command straight to its store, as an admin. */
+  send<Schemas extends EventSchemas>(command: Command<Schemas>): Promise<Sent<EventOf<Events<Schemas>>>>;
+  send(command: AnyCommand): Promise<Sent>;
+  send(command: AnyCommand): Promise<Sent> {
     return this.app.engine.commands.send(command, { actor: { sub: 'tester', roles: ['admin'] } });
   }
 

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { command, createCommand, type Command, type CommandContext } from '../../model/aggregate.js';
+import type { AnyCommand, CommandContext } from '../../model/aggregate.js';
 import { SetupError } from '../../model/errors.js';
 import type { Receipt } from '../../mutations/receipt.js';
 import type { SendId } from '../../mutations/send.js';
@@ -12,7 +12,7 @@ export type Sql = <Row = Record<string, unknown>>(text: TemplateStringsArray, ..
 type Run<Input, Result> = (sql: Sql, input: Input, context: CommandContext) => Promise<Result>;
 
 /** A command with no events: what it does is one transaction, whose outbox is the write-ahead log. */
-export interface SqlCommand<Result = unknown> extends Command {
+export interface SqlCommand<Result = unknown> extends AnyCommand {
   readonly source: PostgresSource;
   readonly run: Run<never, Result>;
 }
@@ -33,7 +33,7 @@ interface Options<Input extends z.ZodType, Result> {
   readonly run: Run<z.output<Input>, Result>;
 }
 
-export function isSqlCommand(candidate: Command): candidate is SqlCommand {
+export function isSqlCommand(candidate: AnyCommand): candidate is SqlCommand {
   return 'source' in candidate;
 }
 
@@ -45,10 +45,8 @@ function partsOf<Input extends z.ZodType, Result>(
   if (source.existing) {
     throw new SetupError(`The command ${name} needs a connector of Tidemark's own, and ${source.name} has another.`);
   }
-  const stateless = { events: {}, commands: {}, initial: (): null => null, evolve: (): null => null };
-  const aggregate = { ...stateless, name: aggregateOf(source), idPrefix: idPrefix ?? '' };
-  const definition = (idPrefix === undefined ? command : createCommand)(input, () => []);
-  return { source, name, run, aggregate, definition };
+  const aggregate = { name: aggregateOf(source), idPrefix: idPrefix ?? '' };
+  return { source, name, run, aggregate, definition: { input, creates: idPrefix !== undefined } };
 }
 
 /** A command on the id that the caller gives. Commands on one id run one after another. */

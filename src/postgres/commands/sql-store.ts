@@ -19,6 +19,8 @@ import {
 } from './command-tables.js';
 import type { Sql, SqlCommand, SqlSent } from './sql-command.js';
 
+type SqlRequest = CommandRequest<SqlCommand>;
+
 const ATTEMPTS = 5;
 const LOST_A_RACE = ['40001', '40P01'];
 
@@ -45,7 +47,7 @@ function resultOf(request: CommandRequest, stored: StoredCommand, replayed: bool
 }
 
 /** The store of one source's commands. Each is one transaction, which also stores its id and its answer. */
-export class SqlStore implements CommandStore {
+export class SqlStore implements CommandStore<SqlCommand> {
   private readonly ready = once(async () => {
     await this.capture.migrated();
     await migrate(this.capture.database, 'tidemark.commands', COMMAND_TABLES);
@@ -56,9 +58,9 @@ export class SqlStore implements CommandStore {
     private readonly clock: Clock,
   ) {}
 
-  async carryOut(request: CommandRequest): Promise<Sent> {
+  async carryOut(request: SqlRequest): Promise<Sent> {
     await this.ready();
-    const { stored, replayed } = await this.commit(request.command as SqlCommand, request);
+    const { stored, replayed } = await this.commit(request);
     if (replayed) checkRepeat(request, this.asEarlier(stored));
     return resultOf(request, stored, replayed);
   }
@@ -81,13 +83,10 @@ export class SqlStore implements CommandStore {
     return { ...stored, aggregate: aggregateOf(this.capture.source), part: stored.part ?? undefined, replay };
   }
 
-  private async commit(
-    command: SqlCommand,
-    request: CommandRequest,
-  ): Promise<{ stored: StoredCommand; replayed: boolean }> {
+  private async commit(request: SqlRequest): Promise<{ stored: StoredCommand; replayed: boolean }> {
     for (let attempt = 1; ; attempt++) {
       try {
-        const stored = await this.capture.database.transaction((query) => this.run(query, command, request));
+        const stored = await this.capture.database.transaction((query) => this.run(query, request));
         return { stored, replayed: false };
       } catch (error) {
         if (error instanceof Repeat) return { stored: error.stored, replayed: true };
@@ -97,8 +96,8 @@ export class SqlStore implements CommandStore {
     }
   }
 
-  private async run(query: Query, command: SqlCommand, request: CommandRequest): Promise<StoredCommand> {
-    const { streamId, key, fingerprint, part = null, options } = request;
+  private async run(query: Query, request: SqlRequest): Promise<StoredCommand> {
+    const { command, streamId, key, fingerprint, part = null, options } = request;
     const id = { source: command.source.name, streamId, key };
     const version = await extendStream(query, id);
     const earlier = await findCommand(query, id);
