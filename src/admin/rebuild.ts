@@ -1,6 +1,6 @@
 import { rejected } from '../model/errors.js';
 import { pause } from '../model/retry.js';
-import { beginRebuild } from '../projector/control.js';
+import { beginRebuild, codeOf } from '../projector/control.js';
 import type { Copy } from '../rows/copy.js';
 import type { RebuildReport } from './reports.js';
 import { rebuildReport } from './status.js';
@@ -12,10 +12,11 @@ const POLL_MS = 200;
 export async function startRebuild(system: System, projection: string): Promise<Copy> {
   const builder = builderNamed(system, projection);
   await builder.checkRebuild?.();
-  const code = { version: builder.model.version, epoch: await builder.epoch() };
+  const code = codeOf(builder.model, await builder.epoch());
   const { board } = system;
   const control = await board.changeControl(projection, (now) => beginRebuild(now, code, board.clock.latest()));
-  return control.next ?? control.live;
+  const { version, epoch, generation } = control.next ?? control.live;
+  return { version, epoch, generation };
 }
 
 /** Reports on a copy until it is live. It throws if that cannot happen without an operator. */

@@ -5,7 +5,7 @@ import type { Module } from '../model/module.js';
 import type { Database } from '../mongo/cluster.js';
 import { topicOf } from '../outbox/cloud-event.js';
 import { relayLease } from '../outbox/relay.js';
-import { beginRebuild, switchToNext } from '../projector/control.js';
+import { beginRebuild, codeOf, switchToNext } from '../projector/control.js';
 import { boardIds } from '../rows/board.js';
 import { RowStore } from '../rows/row-store.js';
 import type { System } from './system.js';
@@ -53,7 +53,7 @@ export async function startNewEpoch(system: System & { writeDatabase(module: Mod
   for (const builder of builders) {
     // A builder would give a log's old epoch, which the log remembers from when it was opened.
     const followsLog = [...builder.aggregates, ...builder.model.follows].some((name) => logged.has(name));
-    const code = { version: builder.model.version, epoch: followsLog ? epoch : await builder.epoch() };
+    const code = codeOf(builder.model, followsLog ? epoch : await builder.epoch());
     const { live } = await board.changeControl(builder.model.name, (control) => {
       // Rows that do not come from a log stay, and only learn which tokens are current.
       if (control && builder.aggregates.length === 0)

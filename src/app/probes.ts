@@ -3,6 +3,7 @@ import { splitUrl } from '../gateway/gateway.js';
 import { isForeign } from '../gateway/origins.js';
 import { hasRole } from '../model/actor.js';
 import { TidemarkError } from '../model/errors.js';
+import { shapeChanges, shapeOf } from '../model/projection-shape.js';
 import type { Feed } from '../rows/feed.js';
 import type { Engine } from './engine.js';
 import type { Door } from './gateways.js';
@@ -15,10 +16,14 @@ function reply(response: ServerResponse, status: number, text: string, type = 't
 function whyNotReady({ builders, board }: Engine, feed: Feed, serves: boolean): string | undefined {
   if (!feed.isCurrent) return 'The read database is out of reach.';
   // Staying unready keeps a rolling deployment on the old code until the new code's rows exist.
-  const awaited = builders.find(
-    ({ model }) => (board.view.control(model.name)?.live.version ?? Infinity) < model.version,
-  );
-  return serves && awaited ? `Version ${awaited.model.version} of ${awaited.model.name} is being built.` : undefined;
+  for (const { model } of serves ? builders : []) {
+    const live = board.view.control(model.name)?.live;
+    if (!live || live.version > model.version) continue;
+    if (live.version < model.version) return `Version ${model.version} of ${model.name} is being built.`;
+    const changes = shapeChanges(live.shape, shapeOf(model));
+    if (changes.length > 0) return `The rows of ${model.name} are from before a change: ${changes.join('; ')}.`;
+  }
+  return undefined;
 }
 
 /** The paths that every process serves. It returns false for any other. */

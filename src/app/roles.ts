@@ -58,8 +58,8 @@ function forEachBuilder(
   );
 }
 
-const projector: Work = (engine, signal) => [
-  ...forEachBuilder(engine, signal, (builder) => keepProjection(engine, builder, signal)),
+const projector = (development: boolean): Work => (engine, signal) => [
+  ...forEachBuilder(engine, signal, (builder) => keepProjection(engine, builder, signal, development)),
   ...announcersOf(engine, signal),
 ];
 
@@ -74,7 +74,7 @@ export interface Workers {
 }
 
 /** Starts the feed, and the roles that work in the background. They outlive any outage. */
-export function startWorkers(engine: Engine, feed: Feed, roles: ReadonlySet<Role>): Workers {
+export function startWorkers(engine: Engine, feed: Feed, roles: ReadonlySet<Role>, development = false): Workers {
   const settings = roles.has('reactor') ? readModuleSettings(engine.modules, engine.env) : {};
   const reactor: Work = (_, signal) => engine.modules.flatMap((module) => reactorsOf(engine, module, settings, signal));
   const [working, following] = [new AbortController(), new AbortController()];
@@ -92,7 +92,7 @@ export function startWorkers(engine: Engine, feed: Feed, roles: ReadonlySet<Role
     noted,
     ...run('relay', relay),
     // These act on the board, so they wait until it has been read.
-    loaded.then(() => Promise.all([...run('projector', projector), ...run('reconciler', reconciler)])),
+    loaded.then(() => Promise.all([...run('projector', projector(development)), ...run('reconciler', reconciler)])),
     // What one reaction publishes must come after the starting point of another that follows it.
     Promise.all([loaded, noted]).then(() => Promise.all(run('reactor', reactor))),
   ];

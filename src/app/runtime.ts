@@ -3,7 +3,9 @@ import type { Duplex } from 'node:stream';
 import { Admission } from '../gateway/admission.js';
 import { servePages } from '../gateway/pages.js';
 import { SetupError } from '../model/errors.js';
+import { forgottenVersion, shapeOf } from '../model/projection-shape.js';
 import { once, pause } from '../model/retry.js';
+import { unversionedChanges } from '../projector/control.js';
 import { LiveRows } from '../queries/live-rows.js';
 import { Feed } from '../rows/feed.js';
 import { Engine, type EngineOptions } from './engine.js';
@@ -22,7 +24,10 @@ const CONSOLE = new URL('../../dist/console/', import.meta.url);
 export interface AppOptions extends Omit<EngineOptions, 'deploys'> {
   /** All of them if omitted. */
   readonly roles?: readonly string[];
-  /** Serves this machine only, takes a caller with no token for an admin, and shows unexpected errors. */
+  /**
+   * Serves this machine only, takes a caller with no token for an admin, shows unexpected errors, and rebuilds a
+   * projection whose row or lists have changed.
+   */
   readonly development?: boolean;
 }
 
@@ -40,11 +45,18 @@ export interface Runtime {
   stop(): Promise<void>;
 }
 
-/** Throws if anything stored is of a newer format. A server that is away is no reason not to start. */
-async function checkFormats({ logs, builders, board }: Engine): Promise<void> {
+/**
+ * Throws if anything stored is of a newer format, or a projection has changed with no new version. A server that is away
+ * is no reason not to start.
+ */
+async function checkStored({ logs, builders, board }: Engine, development: boolean): Promise<void> {
   const reads = [
     ...[...logs.values()].map((log) => log.open()),
-    ...builders.map(({ model }) => board.readControl(model.name)),
+    ...builders.map(async ({ model }) => {
+      const control = await board.readControl(model.name);
+      const changes = unversionedChanges(control, { version: model.version, shape: shapeOf(model) });
+      if (changes.length > 0 && !development) throw new SetupError(forgottenVersion(model, changes));
+    }),
   ];
   const check = (error: unknown): void => {
     if (error instanceof SetupError) throw error;
@@ -78,7 +90,7 @@ export async function startRuntime({ development = false, ...options }: AppOptio
   addGauges(engine, rows, admission);
 
   await Promise.all(gateways.map((gateway) => gateway.start()));
-  const workers = startWorkers(engine, feed, roles);
+  const workers = startWorkers(engine, feed, roles, development);
   const runtime: Runtime = {
     engine,
     rows,
@@ -100,11 +112,11 @@ export async function startRuntime({ development = false, ...options }: AppOptio
   };
 
   const waited = new AbortController();
-  const formats = checkFormats(engine);
+  const checked = checkStored(engine, development);
   try {
-    await Promise.race([Promise.all([workers.started, formats]), pause(FIRST_LOAD_MS, waited.signal)]);
+    await Promise.race([Promise.all([workers.started, checked]), pause(FIRST_LOAD_MS, waited.signal)]);
     // If the answer comes later, the process runs on, and whatever touches that data fails with the same message.
-    formats.catch((error: unknown) => engine.logger.fatal({ err: error }, 'Stored data cannot be read'));
+    checked.catch((error: unknown) => engine.logger.fatal({ err: error }, 'Stored data cannot be read'));
     return runtime;
   } catch (error) {
     await runtime.stop();

@@ -8,11 +8,17 @@ import { appSchema } from '../app/schema.js';
 import type { Config } from '../model/config.js';
 import { messageOf, SetupError } from '../model/errors.js';
 import { eventJsonSchemas } from '../model/event-schemas.js';
+import { forgottenVersion, shapeChanges, shapeOf } from '../model/projection-shape.js';
+import type { AnyReadModel } from '../model/read-model.js';
 import { whyNotAccepted, type JsonSchema } from '../model/schema-change.js';
 import { loadConfig } from './load-config.js';
 
 const SDL = 'schema/schema.graphql';
 const EVENTS = 'schema/events';
+const PROJECTIONS = 'schema/projections';
+
+const descriptions = z.record(z.string(), z.string());
+const recordedShape = z.object({ version: z.int(), row: descriptions.nullable(), lists: descriptions });
 
 function readJson(path: string): JsonSchema {
   const text = readText(path);
@@ -31,6 +37,36 @@ function readText(path: string): string {
 function storedEventFiles(): string[] {
   const names = existsSync(EVENTS) ? readdirSync(EVENTS, { recursive: true, encoding: 'utf8' }) : [];
   return names.filter((name) => /\.v\d+\.json$/.test(name)).map((name) => `${EVENTS}/${name.replaceAll('\\', '/')}`);
+}
+
+function storedProjectionFiles(): string[] {
+  const names = existsSync(PROJECTIONS) ? readdirSync(PROJECTIONS) : [];
+  return names.filter((name) => name.endsWith('.json')).map((name) => `${PROJECTIONS}/${name}`);
+}
+
+function readShape(path: string): z.infer<typeof recordedShape> {
+  try {
+    return recordedShape.parse(JSON.parse(readText(path)));
+  } catch {
+    throw new SetupError(`${path} is not the shape of a projection. Restore it from version control.`);
+  }
+}
+
+/** The files say what stored rows look like at a version, so they are not overwritten with another shape for it. */
+function checkVersions(projections: ReadonlyMap<string, AnyReadModel>): void {
+  const forgotten = [...projections].flatMap(([path, model]) => {
+    const recorded = existsSync(path) ? readShape(path) : undefined;
+    const changes = recorded?.version === model.version ? shapeChanges(recorded, shapeOf(model)) : [];
+    return changes.length > 0 ? forgottenVersion(model, changes) : [];
+  });
+  if (forgotten.length === 0) return;
+  throw new SetupError(
+    `${forgotten.join('\n')}\nIf that version was never deployed, run \`tidemark schema --force\` instead.`,
+  );
+}
+
+function jsonText(value: object): string {
+  return `${JSON.stringify(value, null, 2)}\n`;
 }
 
 function tokensOf(sdl: string): string | undefined {
@@ -70,9 +106,17 @@ function emit(config: Config, { check, force }: { check?: boolean; force?: boole
     );
   }
 
+  const projections = new Map(
+    config.modules
+      .flatMap((module): AnyReadModel[] => [...module.projections, ...module.tableProjections])
+      .map((model) => [`${PROJECTIONS}/${model.name}.json`, model]),
+  );
+  if (!force) checkVersions(projections);
+
   const files = new Map([
     [SDL, `${printSchema(appSchema(config.modules))}\n`],
-    ...[...events].map(([path, schema]) => [path, `${JSON.stringify(schema, null, 2)}\n`] as const),
+    ...[...events].map(([path, schema]) => [path, jsonText(schema)] as const),
+    ...[...projections].map(([path, model]) => [path, jsonText({ version: model.version, ...shapeOf(model) })] as const),
   ]);
   if (check) {
     const stale = [...files].filter(([path, text]) => !isCurrent(path, text)).map(([path]) => `  ${path}`);
@@ -80,7 +124,7 @@ function emit(config: Config, { check, force }: { check?: boolean; force?: boole
       throw new SetupError(`These files are out of date. Run \`tidemark schema\`.\n${stale.join('\n')}`);
     return void process.stdout.write('schema/ is up to date, and every stored event can be read.\n');
   }
-  for (const path of storedEventFiles()) if (!files.has(path)) rmSync(path);
+  for (const path of [...storedEventFiles(), ...storedProjectionFiles()]) if (!files.has(path)) rmSync(path);
   for (const [path, text] of files) {
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, text);
@@ -90,7 +134,7 @@ function emit(config: Config, { check, force }: { check?: boolean; force?: boole
 
 export function schemaCommand(): Command {
   return new Command('schema')
-    .option('--check', 'write nothing; fail if the files are out of date, or stored events would not fit the code')
-    .addOption(new Option('--force', 'accept a change that stored events would not fit').conflicts('check'))
+    .option('--check', 'write nothing; fail if the files are out of date, stored events would not fit, or a projection needs a new version')
+    .addOption(new Option('--force', 'accept a change that stored events or rows would not fit').conflicts('check'))
     .action(async (options: { check?: boolean; force?: boolean }) => emit(await loadConfig(), options));
 }

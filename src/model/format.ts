@@ -3,10 +3,13 @@ import { SetupError } from './errors.js';
 /** The version of everything that Tidemark stores or hands out: log documents, rows and tokens. */
 export const FORMAT = 1;
 
-export function checkFormat(what: string, format: number): void {
-  if (format > FORMAT) {
+/** The format of a projection whose rows have sort keys. */
+export const KEYED_ROWS_FORMAT = 1;
+
+export function checkFormat(what: string, format: number, highest = FORMAT): void {
+  if (format > highest) {
     throw new SetupError(
-      `${what} is stored in format ${format}, and this build of Tidemark reads up to format ${FORMAT}. Upgrade Tidemark.`,
+      `${what} is stored in format ${format}, and this build of Tidemark reads up to format ${highest}. Upgrade Tidemark.`,
     );
   }
 }

@@ -7,7 +7,7 @@ import type { AnyReadModel } from '../model/read-model.js';
 import { keepRunning } from '../model/retry.js';
 import type { BoardStore } from '../rows/board-store.js';
 import type { Progress } from '../rows/board.js';
-import type { Copy } from '../rows/copy.js';
+import { withCurrentKeys, type Copy } from '../rows/copy.js';
 import { RowStore } from '../rows/row-store.js';
 import { fence } from './fence.js';
 import type { Slice } from './findings.js';
@@ -54,7 +54,7 @@ export function targetOf(
   model: AnyReadModel,
   copy: Copy,
 ): Target {
-  const store = new RowStore(board.database, model, copy);
+  const store = new RowStore(board.database, model, withCurrentKeys(copy, () => board.view.control(model.name)));
   const logger = context.logger.child({ copy: store.name });
   const progress = (): Progress => board.view.progress(store.name);
   return {

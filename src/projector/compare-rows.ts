@@ -4,6 +4,7 @@ import { messageOf } from '../model/errors.js';
 import type { Projection } from '../model/projection.js';
 import { NewerEventError } from '../model/read-event.js';
 import type { Replay } from '../outbox/replay.js';
+import { hasKeys, keyMaker } from '../rows/row-keys.js';
 import type { RowStore } from '../rows/row-store.js';
 import { rowWriter } from '../rows/row-write.js';
 import type { Drift, Finding } from './findings.js';
@@ -30,6 +31,12 @@ function findingFor(projection: Projection, { key, stored, expected, events, fai
   return fields.length > 0 ? { key, kind: 'audit', fields } : undefined;
 }
 
+/** A row without the sort keys that lists are read by is in the wrong place in them. */
+function misplaced({ copy }: RowStore, { key, stored }: Refolded): Finding | undefined {
+  const keys = stored?.data && keyMaker(copy.keyed?.ready)?.(stored.data);
+  return keys && !hasKeys(stored, keys) ? { key, kind: 'changed', fields: ['(its sort keys)'] } : undefined;
+}
+
 function passesAudit(projection: Projection, { key, expected, events }: Refolded): boolean {
   return !expected || auditRow(projection, key, expected.data, events).length === 0;
 }
@@ -54,7 +61,7 @@ export async function compareRows(
   }
 
   return (await refold(projection, store, replay, keys)).flatMap((row) => {
-    const finding = findingFor(projection, row);
+    const finding = findingFor(projection, row) ?? misplaced(store, row);
     if (!finding) return [];
     return { ...finding, repair: finding.kind === 'audit' || row.failure ? undefined : () => repair(row) };
   });

@@ -1,14 +1,20 @@
+import { areKeyedAlike } from '../model/keyed-fields.js';
+import { shapeOf } from '../model/projection-shape.js';
 import { keepRunning, runTogether, withScope } from '../model/retry.js';
 import { Wakeup } from '../model/wakeup.js';
 import { boardIds } from '../rows/board.js';
 import type { Control, Copy } from '../rows/copy.js';
+import { RowStore } from '../rows/row-store.js';
 import { runCopy, type Builder, type ProjectorContext } from './builder.js';
-import { deploy } from './control.js';
+import { codeOf, deploy, isBuiltBy, needsRebuild } from './control.js';
+import { fillKeys } from './fill-keys.js';
 import { removeRetired } from './retire.js';
 import { isNextReady, switchOver } from './switch-over.js';
 
 const TEND_MS = 250;
 const READY_POLL_MS = 25;
+/** How often a process looks whether another, which was filling in sort keys, has died. */
+const FILL_POLL_MS = 1000;
 
 /** Runs `look` now, whenever the projection's control changes, and after the time that it returns. */
 async function onControl(
@@ -28,14 +34,15 @@ async function onControl(
   });
 }
 
-/** Writes to the copies that are of this code's version, so old and new code can run side by side. */
+/** Writes to the copies that are of this code's version and shape, so old and new code can run side by side. */
 async function runOwnCopies(context: ProjectorContext, builder: Builder, signal: AbortSignal): Promise<void> {
   const { name, version } = builder.model;
+  const shape = shapeOf(builder.model);
   const running = new Map<number, AbortController>();
   const tasks: Promise<void>[] = [];
   try {
     await onControl(context, name, signal, ({ live, next }) => {
-      const mine = [live, next].filter((copy): copy is Copy => copy?.version === version);
+      const mine = [live, next].filter((copy): copy is Copy => isBuiltBy(copy, { version, shape }));
       for (const [generation, stop] of running) if (!mine.some((copy) => copy.generation === generation)) stop.abort();
       for (const copy of mine.filter(({ generation }) => !running.has(generation))) {
         const stop = new AbortController();
@@ -44,7 +51,7 @@ async function runOwnCopies(context: ProjectorContext, builder: Builder, signal:
       }
       if (mine.length === 0) {
         const message =
-          'The rows are of another version than this code. To go back to this one, run `tidemark rebuild`';
+          'The rows are of another version or shape than this code. To go back to this one, run `tidemark rebuild`';
         context.logger.warn({ version, live: live.version }, message);
       }
       return Infinity;
@@ -55,13 +62,28 @@ async function runOwnCopies(context: ProjectorContext, builder: Builder, signal:
   }
 }
 
-/** The projector's work for one projection: its copies, the switch between them, and clearing up. */
-export function keepProjection(parent: ProjectorContext, builder: Builder, signal: AbortSignal): Promise<void> {
+/** Fills in the live copy's sort keys whenever it wants others than it has. */
+function keepKeys(context: ProjectorContext, { model }: Builder, signal: AbortSignal): Promise<void> {
+  const { board } = context;
+  const code = { version: model.version, shape: shapeOf(model) };
+  return onControl(context, model.name, signal, async ({ live }) => {
+    if (!live.keyed || areKeyedAlike(live.keyed.ready, live.keyed.wanted) || !isBuiltBy(live, code)) return Infinity;
+    await fillKeys(board, new RowStore(board.database, model, live), signal);
+    return FILL_POLL_MS;
+  });
+}
+
+/**
+ * The projector's work for one projection: its copies, the switch between them, their sort keys, and clearing up. In
+ * development, a changed row or list is rebuilt with no new version.
+ */
+export function keepProjection(parent: ProjectorContext, builder: Builder, signal: AbortSignal, development = false): Promise<void> {
   const { name, version } = builder.model;
+  const shape = shapeOf(builder.model);
   const context = { ...parent, logger: parent.logger.child({ projection: name }) };
   const tend = (scope: AbortSignal): Promise<void> =>
     onControl(context, name, scope, async (control) => {
-      const isBuilding = control.next?.version === version;
+      const isBuilding = isBuiltBy(control.next, { version, shape });
       if (isBuilding) await switchOver(context.board, name, control, scope);
       await removeRetired(context, name, control);
       if (isBuilding && !isNextReady(context.board, name, control)) return READY_POLL_MS;
@@ -69,14 +91,15 @@ export function keepProjection(parent: ProjectorContext, builder: Builder, signa
     });
 
   return keepRunning(context.logger, signal, async () => {
-    const code = { version, epoch: await builder.epoch() };
+    const code = codeOf(builder.model, await builder.epoch());
     const now = context.board.clock.latest();
     const before = await context.board.readControl(name);
-    if (before && deploy(before, code, now) !== before) await builder.checkRebuild?.();
-    await context.board.changeControl(name, (control) => deploy(control, code, now));
+    if (before && needsRebuild(before, code, development)) await builder.checkRebuild?.();
+    await context.board.changeControl(name, (control) => deploy(control, code, now, development));
     await runTogether(signal, [
       (scope) => runOwnCopies(context, builder, scope),
       (scope) => keepRunning(context.logger, scope, () => tend(scope)),
+      (scope) => keepRunning(context.logger, scope, () => keepKeys(context, builder, scope)),
     ]);
   });
 }

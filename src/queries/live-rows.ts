@@ -5,8 +5,8 @@ import { batched } from '../mongo/batcher.js';
 import { withReadDeadline } from '../mongo/read-deadline.js';
 import { SecondaryReads } from '../mongo/secondary-reads.js';
 import type { Progress } from '../rows/board.js';
-import { copyName, FIRST_COPY, type Copy } from '../rows/copy.js';
-import type { RowDocument } from '../rows/documents.js';
+import { copyName, FIRST_COPY, withCurrentKeys, type Copy } from '../rows/copy.js';
+import type { ListedRow } from '../rows/cursor.js';
 import type { Feed } from '../rows/feed.js';
 import { readPage, type PageQuery } from '../rows/page.js';
 import { RowStore, type Versioned } from '../rows/row-store.js';
@@ -14,7 +14,7 @@ import { ReadTurns } from './read-turns.js';
 import { rowBatches, type LoadRows } from './row-batches.js';
 import { TokenWaits } from './token-waits.js';
 
-type LoadPage = (query: PageQuery, budget: ResponseBudget) => Promise<RowDocument[]>;
+type LoadPage = (query: PageQuery, budget: ResponseBudget) => Promise<ListedRow[]>;
 type Load<Stored> = (ids: readonly string[]) => Promise<ReadonlyMap<string, Stored>>;
 
 /** The copy of a projection that is being read, with reads that concurrent requests share. */
@@ -74,7 +74,7 @@ export class LiveRows {
     const copy = await this.feed.liveCopy(model.name);
     const known = this.copies.get(model.name);
     if (known?.store.copy.generation === copy.generation && known.store.copy.epoch === copy.epoch) return known;
-    const live = this.liveCopy(model, copy);
+    const live = this.liveCopy(model, withCurrentKeys(copy, () => this.feed.board.view.control(model.name)));
     if (this.secondaries) {
       // The switch to this copy may have been read from the primary, ahead of the feed.
       await withReadDeadline(this.secondaries.catchUp());

@@ -1,7 +1,8 @@
 import type { Actor } from '../model/actor.js';
 import { badInput, SetupError, TidemarkError } from '../model/errors.js';
 import { PAGE_ARGUMENTS, type AnyReadModel, type Scalar } from '../model/read-model.js';
-import { isScalar, type PageQuery } from '../rows/page.js';
+import { isScalar } from '../rows/cursor.js';
+import type { PageQuery } from '../rows/page.js';
 import { ownerFilter } from './row-access.js';
 
 export const DEFAULT_PAGE_SIZE = 20;

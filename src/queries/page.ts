@@ -1,6 +1,6 @@
 import type { ListDefinition, Row } from '../model/read-model.js';
-import { toRow, type RowDocument } from '../rows/documents.js';
-import { cursorOf } from '../rows/page.js';
+import { cursorOf, type ListedRow } from '../rows/cursor.js';
+import { toRow } from '../rows/documents.js';
 
 /** One page of a list, in the shape of a connection. Cursors are made only if they are selected. */
 export class Page<Node = Row> {
@@ -8,7 +8,7 @@ export class Page<Node = Row> {
 
   constructor(
     private readonly list: ListDefinition,
-    private readonly documents: readonly RowDocument[],
+    private readonly documents: readonly ListedRow[],
     private readonly hasNextPage: boolean,
   ) {
     this.nodes = documents.map((document) => toRow(document) as Node);

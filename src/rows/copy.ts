@@ -1,9 +1,16 @@
+import type { KeyedFields } from '../model/keyed-fields.js';
+import type { ProjectionShape } from '../model/projection-shape.js';
+
 /** One set of a projection's rows. A rebuild makes another, with the next generation. */
 export interface Copy {
   readonly generation: number;
   /** The projection's `version` in the code that builds it. */
   readonly version: number;
   readonly epoch: number;
+  /** The row and the lists of the code that builds it. Where none is recorded, that of the code is adopted. */
+  readonly shape?: ProjectionShape;
+  /** Every row has the `ready` sort keys, and lists are read by them. Writers also store the `wanted` ones. */
+  readonly keyed?: { readonly ready: KeyedFields; readonly wanted: KeyedFields };
 }
 
 /** Which copies of a projection exist. It is replaced whole, guarded by `sequence`. */
@@ -32,6 +39,19 @@ export const RETIRED_KEPT_MS = 10_000;
 export const FREEZE_MS = 5000;
 /** A writer's knowledge that its copy is not frozen is never older than this. */
 export const FENCE_MAX_AGE_MS = 500;
+
+/** A copy's sort keys can change while it is read and written. This one always has those of the newest control. */
+export function withCurrentKeys(copy: Copy, controlNow: () => Control | undefined): Copy {
+  let { keyed } = copy;
+  return {
+    ...copy,
+    get keyed() {
+      const control = controlNow();
+      keyed = [control?.live, control?.next].find((now) => now?.generation === copy.generation)?.keyed ?? keyed;
+      return keyed;
+    },
+  };
+}
 
 export function copyName(projection: string, generation: number): string {
   return `${projection}.${generation}`;

@@ -13,6 +13,8 @@ export interface RowDocument {
   readonly data: RowData | null;
   /** The filter fields as they were, if this write changed one. It tells a list's subscribers that the row has left. */
   readonly left?: RowData;
+  /** The sort keys of the fields whose values do not sort as they are, by `keyName`. */
+  readonly order?: RowData;
 }
 
 /** How far one stream is folded into a projection that gathers streams. */

@@ -1,13 +1,17 @@
 import mongoose, { type mongo } from 'mongoose';
-import { badInput } from '../model/errors.js';
 import type { ListDefinition, Scalar } from '../model/read-model.js';
 import type { ResponseBudget } from '../model/response-budget.js';
 import { decode, scanEncoded } from '../mongo/find-all.js';
-import type { RowDocument } from './documents.js';
-import { indexFor, PRESENT, sortKeys } from './indexes.js';
+import { parseCursor, positionOf, type ListedRow, type Position } from './cursor.js';
+import { indexFor, lacksIndex, PRESENT, sortKeys, type IndexKeys } from './indexes.js';
 import type { RowStore } from './row-store.js';
 
+export { isScalar } from './cursor.js';
+
 const { MaxKey, MinKey } = mongoose.mongo;
+
+/** A page with no index reads every row. Past this, the caller is told to try again. */
+const UNINDEXED_MS = 3000;
 
 export interface PageQuery {
   readonly list: ListDefinition;
@@ -17,63 +21,75 @@ export interface PageQuery {
   readonly limit: number;
 }
 
-export function isScalar(value: unknown): value is Scalar {
-  return value === null || typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean';
-}
-
-export function cursorOf(list: ListDefinition, { _id, data }: RowDocument): string {
-  const values = [...Object.keys(list.sort ?? {}).map((field) => data?.[field] ?? null), _id];
-  return Buffer.from(JSON.stringify(values)).toString('base64url');
-}
-
-function parseCursor(cursor: string, length: number): Scalar[] {
-  try {
-    const values: unknown = JSON.parse(Buffer.from(cursor, 'base64url').toString());
-    if (Array.isArray(values) && values.length === length && values.every(isScalar)) return values;
-  } catch {
-    // Refused below, like any other text that is not a cursor.
-  }
-  throw badInput('after', 'expected a cursor that this list gave');
-}
-
 /**
  * Bounds on the index itself take up exactly where the cursor points, also among nulls and values of mixed types, where
  * a comparison in the filter would skip rows.
  */
-function boundsAfter({ list, filters }: PageQuery, cursor: string): Pick<mongo.FindOptions, 'min' | 'max'> {
-  const sort = Object.entries(sortKeys(list));
-  const values = parseCursor(cursor, sort.length);
+function boundsFrom(
+  position: Position,
+  { filters }: PageQuery,
+  sort: IndexKeys,
+  index: IndexKeys,
+): Pick<mongo.FindOptions, 'min' | 'max'> {
+  const ways = Object.entries(sort);
   const prefix = Object.fromEntries(Object.entries(filters).map(([field, value]) => [`data.${field}`, value]));
-  const min = Object.fromEntries(sort.map(([key], index) => [key, values[index]]));
-  const max = Object.fromEntries(sort.map(([key, way]) => [key, way === 1 ? new MaxKey() : new MinKey()]));
-  const keys = Object.keys(indexFor(list, Object.keys(filters)));
+  const min = Object.fromEntries(ways.map(([key], at) => [key, position[at]]));
+  const max = Object.fromEntries(ways.map(([key, way]) => [key, way === 1 ? new MaxKey() : new MinKey()]));
   const inIndexOrder = (bound: mongo.Document): mongo.Document =>
-    Object.fromEntries(keys.map((key) => [key, key in prefix ? prefix[key] : bound[key]]));
+    Object.fromEntries(Object.keys(index).map((key) => [key, key in prefix ? prefix[key] : bound[key]]));
   return { min: inIndexOrder(min), max: inIndexOrder(max) };
 }
 
-/** Up to `limit` rows of a list, always by its index. Each is spent from the budget before it is decoded. */
+/** The same bound with no index. An expression, unlike a filter, compares values of any two types. */
+function expressionFrom(position: Position, sort: IndexKeys): mongo.Document {
+  const $expr = Object.entries(sort).reduceRight<unknown>((onTie, [key, way], at) => {
+    const pair = [{ $ifNull: [`$${key}`, null] }, { $literal: position[at] }];
+    return { $cond: [{ $eq: pair }, onTie, way === 1 ? { $gt: pair } : { $lt: pair }] };
+  }, true);
+  return { $expr };
+}
+
+/**
+ * Up to `limit` rows of a list, by its index. That is missing only while it, or a copy that has it, is being built, and
+ * MongoDB then sorts the rows itself. Each row is spent from the budget before it is decoded.
+ */
 export async function readPage(
   store: RowStore,
   query: PageQuery,
   budget: ResponseBudget,
   session?: mongo.ClientSession,
-): Promise<RowDocument[]> {
+): Promise<ListedRow[]> {
   const { list, filters, after, limit } = query;
   if (limit === 0) return [];
-  const index = indexFor(list, Object.keys(filters));
+  const keyed = store.copy.keyed?.ready ?? {};
+  const sort = sortKeys(list, keyed);
+  const index = indexFor(Object.keys(filters), sort);
+  const from = after === undefined ? undefined : parseCursor(list, keyed, after);
   const equal = Object.entries(filters).map(([field, value]) => [`data.${field}`, { $eq: value }] as const);
-  const bounds = after === undefined ? {} : boundsAfter(query, after);
   // The lower bound includes the cursor's own row, so one more is read.
-  const count = after === undefined ? limit : limit + 1;
-  const options = { session, hint: index, sort: index, limit: count, batchSize: count + 1, ...bounds };
-  const filter = Object.assign(Object.fromEntries(equal), PRESENT);
-  const found: RowDocument[] = [];
-  await scanEncoded(await store.rows(), filter, options, (bytes) => {
-    budget.spend('rowBytes', bytes.length);
-    found.push(decode(bytes));
-    return true;
-  });
-  const start = found[0] && cursorOf(list, found[0]) === after ? 1 : 0;
+  const count = from ? limit + 1 : limit;
+
+  async function find(condition: mongo.Document | undefined, how: mongo.FindOptions): Promise<ListedRow[]> {
+    const filter = Object.assign(Object.fromEntries(equal), PRESENT, condition);
+    const options = { session, sort: index, limit: count, batchSize: count + 1, ...how };
+    const rows: ListedRow[] = [];
+    await scanEncoded(await store.rows(), filter, options, (bytes) => {
+      budget.spend('rowBytes', bytes.length);
+      const row = decode<ListedRow>(bytes);
+      row.keyed = keyed;
+      rows.push(row);
+      return true;
+    });
+    return rows;
+  }
+
+  const found = await find(undefined, { hint: index, ...(from && boundsFrom(from, query, sort, index)) }).catch(
+    (error: unknown) => {
+      if (!lacksIndex(error)) throw error;
+      return find(from && expressionFrom(from, sort), { maxTimeMS: UNINDEXED_MS });
+    },
+  );
+  const isAtCursor = (value: unknown, at: number): boolean => value === from![at] || Object.is(value, from![at]);
+  const start = from && found[0] && positionOf(list, found[0]).every(isAtCursor) ? 1 : 0;
   return found.slice(start, start + limit);
 }

@@ -1,11 +1,12 @@
 import type { mongo } from 'mongoose';
+import type { KeyedFields } from '../model/keyed-fields.js';
 import type { AnyReadModel } from '../model/read-model.js';
 import type { Database } from '../mongo/cluster.js';
 import { findAll, scanEncoded } from '../mongo/find-all.js';
 import { copyName, type Copy } from './copy.js';
 import type { MarkDocument, RowDocument } from './documents.js';
 import { unlessOvertaken, writeGuarded, type GuardedWrite } from './guarded-write.js';
-import { markSchema, rowSchema } from './indexes.js';
+import { markSchema, PRESENT, rowSchema } from './indexes.js';
 
 export function collectionsOf(projection: string, generation: number): { rows: string; marks: string } {
   const name = copyName(projection, generation);
@@ -32,7 +33,7 @@ export async function findByIds<Stored extends { _id: string }>(
   return new Map(found.map((document) => [document._id, document]));
 }
 
-export type Versioned = Omit<RowDocument, 'data' | 'left'> | Omit<MarkDocument, 'keys'>;
+export type Versioned = Omit<RowDocument, 'data' | 'left' | 'order'> | Omit<MarkDocument, 'keys'>;
 
 /** The rows and marks of one copy of a projection. */
 export class RowStore {
@@ -63,10 +64,22 @@ export class RowStore {
   }
 
   /** Builds the indexes that follow from the lists. That costs less once the rows are there than row by row. */
-  async index(): Promise<void> {
+  async index(keyed = this.copy.keyed?.ready ?? {}): Promise<void> {
     const { rows, marks } = collectionsOf(this.model.name, this.copy.generation);
-    await this.database.buildIndexes(rows, rowSchema(this.model));
+    await this.database.buildIndexes(rows, rowSchema(this.model, keyed));
     if (this.model.gathers) await this.database.buildIndexes(marks, markSchema);
+  }
+
+  /** Drops the lists' indexes that these keys do not call for. One that an operator made lacks their condition, and stays. */
+  async dropOtherIndexes(keyed: KeyedFields): Promise<void> {
+    const rows = await this.rows();
+    const needed = rowSchema(this.model, keyed)
+      .indexes()
+      .map(([key]) => JSON.stringify(key));
+    for (const { name, key, partialFilterExpression } of await rows.indexes()) {
+      const isOfList = JSON.stringify(partialFilterExpression) === JSON.stringify(PRESENT);
+      if (isOfList && !needed.includes(JSON.stringify(key))) await rows.dropIndex(name!);
+    }
   }
 
   async readRows(ids: readonly string[], session?: mongo.ClientSession): Promise<Map<string, RowDocument>> {
@@ -96,7 +109,7 @@ export class RowStore {
 
   /** `readVersions` without the rows' data or the marks' keys, which may be large. */
   async readBareVersions(keys: readonly string[], session?: mongo.ClientSession): Promise<Map<string, Versioned>> {
-    const projection = { data: 0, left: 0, keys: 0 };
+    const projection = { data: 0, left: 0, order: 0, keys: 0 };
     return this.model.gathers
       ? findByIds(await this.marks(), keys, session, projection)
       : findByIds(await this.rows(), keys, session, projection);

@@ -2,6 +2,7 @@ import { filterFields } from '../model/read-model.js';
 import { nextRevision } from '../model/revision.js';
 import type { RowData, RowDocument } from './documents.js';
 import type { GuardedWrite } from './guarded-write.js';
+import { keyMaker } from './row-keys.js';
 import type { RowStore } from './row-store.js';
 
 /** A row's `left`, when it becomes `data`. */
@@ -15,7 +16,7 @@ export function leftBehind(
   return moved ? Object.fromEntries(fields.map((field) => [field, was[field]])) : undefined;
 }
 
-/** The write that makes a row this, with a new revision. */
+/** The write that makes a row this, with a new revision and its sort keys. */
 export function rowWriter({
   model,
   copy,
@@ -26,11 +27,13 @@ export function rowWriter({
   row: { version: number; data: unknown },
 ) => GuardedWrite<RowDocument> {
   const fields = filterFields(model);
+  const keysOf = keyMaker(copy.keyed?.ready, copy.keyed?.wanted);
   const now = database.cluster.clock.latest();
   const firstRevision = nextRevision(copy, undefined, now);
   return (_id, before, row) => {
     const data = row.data as RowData | null;
     const revision = before ? nextRevision(copy, before.revision, now) : firstRevision;
-    return { before, after: { _id, version: row.version, revision, data, left: leftBehind(fields, before, data) } };
+    const after = { _id, version: row.version, revision, data, left: leftBehind(fields, before, data) };
+    return { before, after: keysOf && data ? Object.assign(after, { order: keysOf(data) }) : after };
   };
 }

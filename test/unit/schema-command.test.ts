@@ -18,7 +18,7 @@ beforeAll(async () => {
   cwd = mkdtempSync(join(ROOT, '.tidemark/schema-'));
   cpSync(join(ROOT, 'test/fixtures/ledger'), cwd, { recursive: true });
   writeFileSync(join(cwd, 'tsconfig.json'), '{ "compilerOptions": { "experimentalDecorators": true } }');
-  expect(await schema([])).toMatchObject({ exitCode: 0, stdout: 'Wrote 2 files in schema/.' });
+  expect(await schema([])).toMatchObject({ exitCode: 0, stdout: 'Wrote 4 files in schema/.' });
   cpSync(join(cwd, 'schema'), join(cwd, 'first'), { recursive: true });
 });
 beforeEach(() => {
@@ -50,10 +50,31 @@ test('the same change with an upcaster is written as a new version, which then c
     exitCode: 1,
     stderr: expect.stringMatching(/out of date[^]*Deposited\.v2/),
   });
-  expect(await schema([], { newer: true })).toMatchObject({ exitCode: 0, stdout: 'Wrote 3 files in schema/.' });
+  expect(await schema([], { newer: true })).toMatchObject({ exitCode: 0, stdout: 'Wrote 5 files in schema/.' });
   expect(await schema(['--check'])).toMatchObject({
     exitCode: 1,
     stderr: expect.stringContaining('no longer declares this version'),
+  });
+});
+
+test('a projection that has changed with no new version is refused, naming the change', async () => {
+  const path = 'schema/projections/owners.json';
+  edit(path, (text) => JSON.stringify({ ...JSON.parse(text), lists: { richest: 'sorted by total desc' } }));
+  for (const args of [['--check'], []]) {
+    expect(await schema(args)).toMatchObject({
+      exitCode: 1,
+      stderr: expect.stringContaining('owners has changed, but its version is still 1: the list richest is gone.'),
+    });
+  }
+  expect((await schema([], { version: 2 })).exitCode).toBe(0);
+  expect(JSON.parse(readFileSync(join(cwd, path), 'utf8'))).toEqual({ version: 2, row: null, lists: {} });
+});
+
+test('an app that has not recorded its projections is out of date', async () => {
+  rmSync(join(cwd, 'schema/projections'), { recursive: true });
+  expect(await schema(['--check'])).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringMatching(/out of date[^]*projections\/balances\.json/),
   });
 });
 

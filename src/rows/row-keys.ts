@@ -1,0 +1,26 @@
+import type { KeyedFields } from '../model/keyed-fields.js';
+import { sortKey, type KeyKind } from '../model/sort-key.js';
+import type { RowData, RowDocument } from './documents.js';
+
+/** The kind is part of the name, so a row can hold a field's old and new key while one replaces the other. */
+export function keyName(field: string, kind: KeyKind): string {
+  return `${kind}:${field}`;
+}
+
+/** Gives what makes a row's `order`, or undefined if no field is keyed. */
+export function keyMaker(...keyed: (KeyedFields | undefined)[]): ((data: RowData) => RowData) | undefined {
+  const kinds = keyed.flatMap((fields) => Object.entries(fields ?? {}));
+  const keys = [...new Map(kinds.map(([field, kind]) => [keyName(field, kind), { field, kind }]))];
+  if (keys.length === 0) return undefined;
+  return (data) => {
+    const order: RowData = {};
+    for (const [name, { field, kind }] of keys) order[name] = sortKey(kind, data[field] ?? null);
+    return order;
+  };
+}
+
+/** Whether a stored row has all of these keys. It may have others, from before its lists' keys changed. */
+export function hasKeys({ order }: Pick<RowDocument, 'order'>, keys: RowData): boolean {
+  // As JSON, since the first format let NaN and dates into rows.
+  return Object.entries(keys).every(([name, key]) => JSON.stringify(order?.[name]) === JSON.stringify(key));
+}
