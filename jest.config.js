@@ -31,8 +31,16 @@ export default {
   maxWorkers: 2,
   workerIdleMemoryLimit: '1GB',
   projects: [
-    { ...common, displayName: 'unit', testMatch: ['<rootDir>/test/unit/**/*.test.ts'] },
-    { ...withServers, displayName: 'servers', testMatch: ['<rootDir>/test/servers/**/*.test.ts'] },
+    {
+      ...common,
+      displayName: 'unit',
+      testMatch: ['<rootDir>/test/unit/**/*.test.ts', '<rootDir>/docs/**/!(served).test.ts'],
+    },
+    {
+      ...withServers,
+      displayName: 'servers',
+      testMatch: ['<rootDir>/test/servers/**/*.test.ts', '<rootDir>/docs/**/served.test.ts'],
+    },
     { ...withServers, displayName: 'browser', testMatch: ['<rootDir>/test/browser/**/*.test.ts'] },
   ],
 };
