@@ -14,6 +14,7 @@ const common = {
   },
   moduleNameMapper: {
     '^tidemark$': '<rootDir>/src/index.ts',
+    '^tidemark/server$': '<rootDir>/src/mount/index.ts',
     '^tidemark/(.+)$': '<rootDir>/src/$1/index.ts',
     '^(\\.{1,2}/(?:.+/)?[a-z0-9-]+(?:\\.config|\\.generated)?)\\.js$': ['$1.ts', '$1.js'],
   },

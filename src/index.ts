@@ -28,11 +28,11 @@ export { defineProcessor } from './model/processor.js';
 export type { Processor } from './model/processor.js';
 export { defineRequest, respondTo } from './model/request.js';
 export type { Request, Responder } from './model/request.js';
-export type { Ask } from './reactions/requester.js';
+export type { Ask } from './messaging/requester.js';
 
 // Refusing a command
-export { badInput, forbidden, notFound, rejected, TidemarkError } from './model/errors.js';
-export type { ErrorCode } from './model/errors.js';
+export { badInput, forbidden, notFound, rejected, TidemarkError } from './errors.js';
+export type { ErrorCode } from './errors.js';
 export { hasRole, requireOwner } from './model/actor.js';
 export type { Actor } from './model/actor.js';
 
@@ -48,21 +48,20 @@ export { mutation } from './resolvers/mutation-field.js';
 export type { SentOf } from './resolvers/mutation-field.js';
 
 // Hand-written resolvers
-export { Access } from './gateway/access.js';
-export type { AccessRule } from './gateway/access.js';
+export { Access } from './resolvers/access/access.js';
+export type { AccessRule } from './resolvers/access/access.js';
 export type { Context } from './resolvers/context.js';
-export { Send } from './mutations/send.js';
+export { Send } from './resolvers/send.js';
 export type { Receipt, Sent } from './mutations/receipt.js';
 export type { Read } from './queries/reader.js';
 export type { Page } from './queries/page.js';
-export { Live } from './subscriptions/live.js';
+export { Live } from './resolvers/live.js';
 export type { Changes, Watch } from './subscriptions/watcher.js';
 
 // GraphQL types
-export { DateTime, Day, Money } from './gateway/scalars.js';
-export { BigInteger, Decimal } from './resolvers/number-scalars.js';
-export { Payload, ReceiptType } from './mutations/graphql-types.js';
-export { connectionOf, PageArgs, RowType } from './queries/graphql-types.js';
+export { BigInteger, DateTime, Day, Decimal, Money } from './resolvers/scalars.js';
+export { Payload, ReceiptType } from './resolvers/receipt-types.js';
+export { connectionOf, PageArgs, RowType } from './resolvers/row-types.js';
 
 // The app
 export { defineModule } from './model/module.js';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { buildSchema, OperationTypeNode } from 'graphql';
 import { createClient } from 'graphql-ws';
 import WebSocket from 'ws';
-import { startStandIns } from '../../dist/reactions/stand-in.js';
+import { startStandIns } from '../../dist/local-servers/stand-in.js';
 import config from '../../tidemark.config.js';
 import { startBankServers } from '../contenders/postgres/servers.js';
 import { rolesWithout, tidemark } from '../contenders/tidemark.js';

@@ -1,4 +1,4 @@
-import { startStandIns } from '../../dist/reactions/stand-in.js';
+import { startStandIns } from '../../dist/local-servers/stand-in.js';
 import { notificationsModule } from '../../modules/notifications/index.js';
 import { paymentsModule } from '../../modules/payments/index.js';
 import { shippingModule } from '../../modules/shipping/index.js';

@@ -1,6 +1,6 @@
 import { readJwtSettings } from '../../dist/app/settings.js';
 import { signToken } from '../../dist/gateway/authenticate.js';
-import { once } from '../../dist/model/retry.js';
+import { once } from '../../dist/concurrency/retry.js';
 import { customerId, CUSTOMERS } from '../data/orders.js';
 
 const OPERATORS = 100;

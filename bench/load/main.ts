@@ -1,4 +1,4 @@
-import { messageOf } from '../../dist/model/errors.js';
+import { messageOf } from '../../dist/errors.js';
 import type { Workload } from './workload.js';
 
 export interface Call {

@@ -1,4 +1,4 @@
-import { once } from '../../dist/model/retry.js';
+import { once } from '../../dist/concurrency/retry.js';
 import { CUSTOMERS, sampleOrder } from '../data/orders.js';
 import { customerBearers } from './callers.js';
 import { operation, type Request } from './client.js';

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { availableParallelism, cpus, release, totalmem } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { isMongodEmulated } from '../../dist/servers/index.js';
+import { isMongodEmulated } from '../../dist/local-servers/index.js';
 import { Namespace } from '../harness/namespace.js';
 import { BENCH, ROOT } from '../harness/paths.js';
 

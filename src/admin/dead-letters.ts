@@ -1,7 +1,7 @@
 import type { mongo } from 'mongoose';
 import { dueWorkIn, type DueWork } from '../consumer/due-work.js';
-import { notFound } from '../model/errors.js';
-import { pause } from '../model/retry.js';
+import { notFound } from '../errors.js';
+import { pause } from '../concurrency/retry.js';
 import { replayFrom } from '../outbox/replay.js';
 import { inputOf } from '../reactions/run-handler.js';
 import type { DeadLetterReport, OutcomeReport } from './reports.js';

@@ -1,6 +1,6 @@
 import { backlogOf } from '../outbox/backlog.js';
 import type { Builder, Target } from '../projector/builder.js';
-import { consumerOf } from '../projector/parking.js';
+import { consumerOf } from '../projector/folding/parking.js';
 import type { System } from './system.js';
 
 /** An `asOf` that is older than this has stopped. */

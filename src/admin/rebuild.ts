@@ -1,7 +1,7 @@
-import { rejected } from '../model/errors.js';
-import { pause } from '../model/retry.js';
-import { beginRebuild, codeOf } from '../projector/control.js';
-import type { Copy } from '../rows/copy.js';
+import { rejected } from '../errors.js';
+import { pause } from '../concurrency/retry.js';
+import { beginRebuild, codeOf } from '../projector/rebuilding/control.js';
+import type { Copy } from '../rows/generation.js';
 import type { RebuildReport } from './reports.js';
 import { rebuildReport } from './status.js';
 import { builderNamed, type System } from './system.js';

@@ -1,8 +1,8 @@
-import { allEnded } from '../model/all-ended.js';
-import { rejected } from '../model/errors.js';
-import { pause, withScope } from '../model/retry.js';
+import { allEnded } from '../concurrency/all-ended.js';
+import { rejected } from '../errors.js';
+import { pause, withScope } from '../concurrency/retry.js';
 import { targetOf, type Builder, type Target } from '../projector/builder.js';
-import { reconcilePass } from '../projector/reconcile-pass.js';
+import { reconcilePass } from '../projector/reconciling/reconcile-pass.js';
 import { boardIds } from '../rows/board.js';
 import { withDrainedAsOf } from './drained.js';
 import type { FindingReport, ReconcileReport } from './reports.js';

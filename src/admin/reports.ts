@@ -1,5 +1,5 @@
 import { Field, Float, Int, ObjectType } from 'type-graphql';
-import { DateTime } from '../gateway/scalars.js';
+import { DateTime } from '../resolvers/scalars.js';
 
 // What the operations return. The program prints these with --json, and /admin/graphql serves them.
 // Counts that may pass 32 bits are Floats.

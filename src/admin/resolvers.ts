@@ -1,6 +1,6 @@
 import { Arg, Ctx, Int, Mutation, Query, Resolver } from 'type-graphql';
-import { Access } from '../gateway/access.js';
-import { badInput } from '../model/errors.js';
+import { Access } from '../resolvers/access/access.js';
+import { badInput } from '../errors.js';
 import { discard, listDeadLetters, MAX_LISTED, redrive } from './dead-letters.js';
 import { startRebuild } from './rebuild.js';
 import { reconcile } from './reconcile.js';

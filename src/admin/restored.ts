@@ -1,11 +1,11 @@
 import { catchUpLease } from '../consumer/catch-up.js';
-import { rejected } from '../model/errors.js';
+import { rejected } from '../errors.js';
 import { consumerName } from '../model/topology.js';
 import type { Module } from '../model/module.js';
 import type { Database } from '../mongo/cluster.js';
 import { topicOf } from '../outbox/cloud-event.js';
 import { relayLease } from '../outbox/relay.js';
-import { beginRebuild, codeOf, switchToNext } from '../projector/control.js';
+import { beginRebuild, codeOf, switchToNext } from '../projector/rebuilding/control.js';
 import { boardIds } from '../rows/board.js';
 import { RowStore } from '../rows/row-store.js';
 import type { System } from './system.js';

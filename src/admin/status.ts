@@ -1,11 +1,11 @@
 import { catchUpLease } from '../consumer/catch-up.js';
 import { backlogOf } from '../outbox/backlog.js';
 import type { Builder } from '../projector/builder.js';
-import { findingsIn } from '../projector/findings.js';
-import { consumerOf } from '../projector/parking.js';
-import { reconcilerLease } from '../projector/reconciler.js';
-import { blockingStream } from '../projector/switch-over.js';
-import { copyName, FIRST_COPY, type Control } from '../rows/copy.js';
+import { findingsIn } from '../projector/reconciling/findings.js';
+import { consumerOf } from '../projector/folding/parking.js';
+import { reconcilerLease } from '../projector/reconciling/reconciler.js';
+import { blockingStream } from '../projector/rebuilding/switch-over.js';
+import { copyName, FIRST_COPY, type Control } from '../rows/generation.js';
 import { countDeadLetters } from './dead-letters.js';
 import type { ProjectionReport, RebuildReport, StatusReport } from './reports.js';
 import type { System } from './system.js';

@@ -1,8 +1,8 @@
-import { badInput } from '../model/errors.js';
+import { badInput } from '../errors.js';
 import { streamName } from '../model/names.js';
 import { replayFrom } from '../outbox/replay.js';
 import { targetOf } from '../projector/builder.js';
-import { FIRST_COPY } from '../rows/copy.js';
+import { FIRST_COPY } from '../rows/generation.js';
 import { markKeyOf } from '../rows/documents.js';
 import type { EventReport, StreamReport, StreamRowReport } from './reports.js';
 import type { System } from './system.js';

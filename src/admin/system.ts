@@ -1,4 +1,4 @@
-import { notFound } from '../model/errors.js';
+import { notFound } from '../errors.js';
 import type { Module } from '../model/module.js';
 import type { Database } from '../mongo/cluster.js';
 import type { Log } from '../outbox/log.js';

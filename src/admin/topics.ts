@@ -1,11 +1,11 @@
 import { Arg, Ctx, Field, Float, Int, ObjectType, Query, Resolver } from 'type-graphql';
-import { Access } from '../gateway/access.js';
-import { DateTime } from '../gateway/scalars.js';
+import { Access } from '../resolvers/access/access.js';
+import { DateTime } from '../resolvers/scalars.js';
 import type { Brokers } from '../kafka/brokers.js';
 import { withReader } from '../kafka/partition-reader.js';
 import type { IncomingRecord } from '../kafka/record.js';
 import { BOOKMARK_GROUP } from '../kafka/transactor.js';
-import { badInput, notFound } from '../model/errors.js';
+import { badInput, notFound } from '../errors.js';
 import { ADMIN, pageSize } from './resolvers.js';
 import type { System } from './system.js';
 

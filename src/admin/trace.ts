@@ -1,9 +1,9 @@
 import { Arg, Ctx, Field, Int, ObjectType, Query, Resolver } from 'type-graphql';
-import { Access } from '../gateway/access.js';
-import { DateTime } from '../gateway/scalars.js';
+import { Access } from '../resolvers/access/access.js';
+import { DateTime } from '../resolvers/scalars.js';
 import { streamName } from '../model/names.js';
 import { BY_CORRELATION, eventsOfCommit, type LogDocument } from '../outbox/log-document.js';
-import { FIRST_COPY } from '../rows/copy.js';
+import { FIRST_COPY } from '../rows/generation.js';
 import { toRow } from '../rows/documents.js';
 import { RowStore } from '../rows/row-store.js';
 import { EventReport } from './reports.js';

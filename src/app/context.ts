@@ -1,14 +1,14 @@
 import type { System } from '../admin/system.js';
 import type { OperationContext, RequestOptions } from '../gateway/operations.js';
 import type { Actor } from '../model/actor.js';
-import { badInput } from '../model/errors.js';
+import { badInput } from '../errors.js';
 import { ID_RULE } from '../model/names.js';
 import type { Commands } from '../mutations/commands.js';
-import type { SendContext } from '../mutations/send.js';
+import type { SendContext } from '../resolvers/send.js';
 import { parseDemands } from '../queries/consistency.js';
 import type { LiveRows } from '../queries/live-rows.js';
 import { Reader } from '../queries/reader.js';
-import type { Ask } from '../reactions/requester.js';
+import type { Ask } from '../messaging/requester.js';
 import type { OwnContext } from '../resolvers/context.js';
 import { Watcher, type Watch } from '../subscriptions/watcher.js';
 import type { Engine } from './engine.js';

@@ -1,5 +1,5 @@
 import type { AnyCommand } from '../model/aggregate.js';
-import { TidemarkError } from '../model/errors.js';
+import { TidemarkError } from '../errors.js';
 import { digest } from '../mutations/request.js';
 import type { Engine } from './engine.js';
 

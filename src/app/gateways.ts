@@ -5,7 +5,7 @@ import type { Transport } from '../gateway/operations.js';
 import type { OriginPolicy } from '../gateway/origins.js';
 import { isKafkaFailure } from '../kafka/client.js';
 import { hasRole } from '../model/actor.js';
-import { SetupError, TidemarkError } from '../model/errors.js';
+import { SetupError, TidemarkError } from '../errors.js';
 import { isMongoFailure } from '../mongo/failures.js';
 import type { LiveRows } from '../queries/live-rows.js';
 import { AdminContext, RequestContext } from './context.js';

@@ -3,12 +3,12 @@ import { countDeadLetters } from '../admin/dead-letters.js';
 import { groupReport } from '../admin/topics.js';
 import type { Admission } from '../gateway/admission.js';
 import { BOOKMARK_GROUP } from '../kafka/transactor.js';
-import { pause, withScope } from '../model/retry.js';
+import { pause, withScope } from '../concurrency/retry.js';
 import type { Cluster } from '../mongo/cluster.js';
 import { pendingWrites } from '../outbox/backlog-guard.js';
-import { findingsIn } from '../projector/findings.js';
+import { findingsIn } from '../projector/reconciling/findings.js';
 import type { LiveRows } from '../queries/live-rows.js';
-import { copyName } from '../rows/copy.js';
+import { copyName } from '../rows/generation.js';
 import type { Engine } from './engine.js';
 
 /** A scrape is answered in time also while a server is away. What could not be read by then is NaN. */

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { refuseUpgrade } from '../gateway/http.js';
-import { messageOf, SetupError } from '../model/errors.js';
+import { messageOf, SetupError } from '../errors.js';
 import { DRAIN_MS, type Runtime } from './runtime.js';
 
 /** Longer than common load balancers keep an idle connection, so that they close it first. */

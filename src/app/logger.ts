@@ -1,5 +1,5 @@
 import { pino, type DestinationStream, type Logger } from 'pino';
-import { messageOf } from '../model/errors.js';
+import { messageOf } from '../errors.js';
 
 /** A driver's error holds the documents that it failed on, so only these few fields are logged. */
 function describeError(error: unknown): object {

@@ -1,6 +1,6 @@
 import { Counter, Histogram, Registry } from 'prom-client';
 import type { AnyCommand } from '../model/aggregate.js';
-import { ERROR_CODES } from '../model/errors.js';
+import { ERROR_CODES } from '../errors.js';
 
 const KNOWN_CODES = new Set<string>([
   ...ERROR_CODES,

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import type { Brokers } from '../kafka/brokers.js';
-import type { Clock } from '../model/clock.js';
-import { SetupError, TidemarkError } from '../model/errors.js';
-import { groupBy } from '../model/group-by.js';
+import type { Clock } from '../consistency/clock.js';
+import { SetupError, TidemarkError } from '../errors.js';
+import { groupBy } from '../concurrency/group-by.js';
 import type { Module } from '../model/module.js';
 import { Capture, type Addresses } from '../postgres/capture/capture.js';
 import type { PostgresSource } from '../postgres/tables/source.js';

@@ -1,4 +1,4 @@
-import { SetupError } from '../model/errors.js';
+import { SetupError } from '../errors.js';
 
 export const ROLES = ['gateway', 'relay', 'projector', 'reactor', 'reconciler'] as const;
 export type Role = (typeof ROLES)[number];

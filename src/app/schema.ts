@@ -3,12 +3,12 @@ import { Query, Resolver } from 'type-graphql';
 import { AdminResolvers } from '../admin/resolvers.js';
 import { TopicResolvers } from '../admin/topics.js';
 import { TraceResolvers } from '../admin/trace.js';
-import { Access, enforceAccess } from '../gateway/access.js';
-import { buildTypeSchema } from '../gateway/build-schema.js';
-import { messageOf, SetupError } from '../model/errors.js';
+import { Access, enforceAccess } from '../resolvers/access/access.js';
+import { buildTypeSchema } from '../resolvers/build-schema.js';
+import { messageOf, SetupError } from '../errors.js';
 import type { Module, ResolverClass } from '../model/module.js';
 import { connectGeneratedFields } from '../resolvers/classes.js';
-import { connectLiveFields } from '../subscriptions/live.js';
+import { connectLiveFields } from '../resolvers/live.js';
 
 /** GraphQL requires a query, and a module may have none. */
 @Resolver()

@@ -4,8 +4,8 @@ import { isProxyRange } from '../gateway/addresses.js';
 import type { AdmissionLimits } from '../gateway/admission.js';
 import type { JwtSettings } from '../gateway/authenticate.js';
 import type { KafkaSettings } from '../kafka/client.js';
-import { SetupError } from '../model/errors.js';
-import type { ReconcilerSettings } from '../projector/reconciler.js';
+import { SetupError } from '../errors.js';
+import type { ReconcilerSettings } from '../projector/reconciling/reconciler.js';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 /** One token is enough to guess a short secret offline. RFC 7518 asks for the size of the hash. */

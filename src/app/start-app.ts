@@ -1,5 +1,5 @@
-import type { Tick } from '../model/instant.js';
-import { once, pause } from '../model/retry.js';
+import type { Tick } from '../consistency/instant.js';
+import { once, pause } from '../concurrency/retry.js';
 import type { LiveRows } from '../queries/live-rows.js';
 import type { Engine } from './engine.js';
 import { listen } from './http-server.js';

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { Engine } from '../app/engine.js';
-import { SetupError } from '../model/errors.js';
+import { SetupError } from '../errors.js';
 import type { Capture } from '../postgres/capture/capture.js';
 import { loadConfig } from './load-config.js';
 import { withLocalServers } from './local-settings.js';

@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import { discard, listDeadLetters, MAX_LISTED, redrive } from '../admin/dead-letters.js';
 import type { DeadLetterReport, OutcomeReport } from '../admin/reports.js';
-import { SetupError } from '../model/errors.js';
+import { SetupError } from '../errors.js';
 import { jsonOption } from './options.js';
 import { report, table } from './output.js';
 import { withEngine } from './with-engine.js';

@@ -2,10 +2,10 @@ import { sendDemoData } from '../app/demo-data.js';
 import type { Engine } from '../app/engine.js';
 import { sourcesOf } from '../app/postgres.js';
 import type { Environment } from '../app/settings.js';
-import { messageOf } from '../model/errors.js';
+import { messageOf } from '../errors.js';
 import type { Module } from '../model/module.js';
 import { isSqlCommand } from '../postgres/commands/sql-command.js';
-import { startServers, type ServerName } from '../servers/index.js';
+import { startServers, type ServerName } from '../local-servers/index.js';
 import { serversDirectory } from './servers.js';
 
 export interface DevPostgres {

@@ -14,7 +14,7 @@ import { basename, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Command } from 'commander';
 import { execa } from 'execa';
-import { SetupError } from '../model/errors.js';
+import { SetupError } from '../errors.js';
 import { withProgress } from './servers.js';
 
 const PACKAGE = fileURLToPath(new URL('../..', import.meta.url));

@@ -5,7 +5,7 @@ import { pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
 import { register } from 'tsx/esm/api';
 import type { Config } from '../model/config.js';
-import { SetupError } from '../model/errors.js';
+import { SetupError } from '../errors.js';
 
 export const CONFIG_FILE = 'tidemark.config.ts';
 

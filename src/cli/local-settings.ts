@@ -2,8 +2,8 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Environment } from '../app/settings.js';
-import { serverStatus } from '../servers/index.js';
-import { settingOf } from '../servers/server.js';
+import { serverStatus } from '../local-servers/index.js';
+import { settingOf } from '../local-servers/server.js';
 import { serversDirectory } from './servers.js';
 
 const SECRET_FILE = '.tidemark/jwt-secret';

@@ -1,7 +1,7 @@
 import 'reflect-metadata';
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
-import { messageOf, SetupError, TidemarkError } from '../model/errors.js';
+import { messageOf, SetupError, TidemarkError } from '../errors.js';
 import { COMMANDS } from './commands.js';
 
 const { description, version } = createRequire(import.meta.url)('../../package.json') as {

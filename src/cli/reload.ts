@@ -1,7 +1,7 @@
 import { fork, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { context } from 'esbuild';
-import { serverStatus, startServers } from '../servers/index.js';
+import { serverStatus, startServers } from '../local-servers/index.js';
 import { CONFIG_FILE } from './load-config.js';
 import { serversDirectory } from './servers.js';
 

@@ -6,11 +6,11 @@ import { printSchema, stripIgnoredCharacters } from 'graphql';
 import { z } from 'zod';
 import { appSchema } from '../app/schema.js';
 import type { Config } from '../model/config.js';
-import { messageOf, SetupError } from '../model/errors.js';
-import { eventJsonSchemas } from '../model/event-schemas.js';
-import { forgottenVersion, shapeChanges, shapeOf } from '../model/projection-shape.js';
+import { messageOf, SetupError } from '../errors.js';
+import { eventJsonSchemas } from '../domain/event-schemas.js';
+import { forgottenVersion, shapeChanges, shapeOf } from '../domain/projection-shape.js';
 import type { AnyReadModel } from '../model/read-model.js';
-import { whyNotAccepted, type JsonSchema } from '../model/schema-change.js';
+import { whyNotAccepted, type JsonSchema } from '../domain/schema-change.js';
 import { loadConfig } from './load-config.js';
 
 const SDL = 'schema/schema.graphql';

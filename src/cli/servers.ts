@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { Command } from 'commander';
 import ora from 'ora';
-import { serverStatus, startServers, stopServers, type ServerName, type ServerStatus } from '../servers/index.js';
+import { serverStatus, startServers, stopServers, type ServerName, type ServerStatus } from '../local-servers/index.js';
 import { jsonOption, modulesOption } from './options.js';
 import { report } from './output.js';
 

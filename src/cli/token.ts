@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import { readJwtSettings } from '../app/settings.js';
 import { signToken } from '../gateway/authenticate.js';
-import { SetupError } from '../model/errors.js';
+import { SetupError } from '../errors.js';
 import { developmentKey } from './local-settings.js';
 import { commaSeparated } from './options.js';
 

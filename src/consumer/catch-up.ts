@@ -1,6 +1,6 @@
 import type { Brokers } from '../kafka/brokers.js';
 import { startOffsets, type TopicStart } from '../kafka/start-offsets.js';
-import { pause } from '../model/retry.js';
+import { pause } from '../concurrency/retry.js';
 import type { Database } from '../mongo/cluster.js';
 import { Lease, type Held } from '../mongo/lease.js';
 import type { History, HistoryPage, Source, Stretch } from './source.js';

@@ -2,9 +2,9 @@ import mongoose, { type mongo } from 'mongoose';
 import type { Brokers } from '../kafka/brokers.js';
 import { Publisher } from '../kafka/publisher.js';
 import type { Headers, IncomingRecord, OutgoingRecord } from '../kafka/record.js';
-import { messageOf } from '../model/errors.js';
+import { messageOf } from '../errors.js';
 import type { RawEvent } from '../model/events.js';
-import { groupBy } from '../model/group-by.js';
+import { groupBy } from '../concurrency/group-by.js';
 import { toRecord, topicOf } from '../outbox/cloud-event.js';
 import type { PutOff, StoredRecord } from './due-work.js';
 

@@ -1,8 +1,8 @@
 import type { Logger } from 'pino';
 import { Member, type Position } from '../kafka/member.js';
 import type { IncomingRecord } from '../kafka/record.js';
-import { keepRunning, pause, runTogether, withScope } from '../model/retry.js';
-import { Wakeup } from '../model/wakeup.js';
+import { keepRunning, pause, runTogether, withScope } from '../concurrency/retry.js';
+import { Wakeup } from '../concurrency/wakeup.js';
 import { CatchUp, type CatchUpOptions, type Start } from './catch-up.js';
 import { fitLetter, putOffRecord, recordKey, restoreRecord, type DeadLetterTopic } from './dead-letters.js';
 import { DueWorkStore, type DueWork, type StreamWork, type TimerWork } from './due-work.js';

@@ -1,6 +1,6 @@
 import { headerOf, type IncomingRecord } from '../kafka/record.js';
 import type { RawEvent } from '../model/events.js';
-import { ORIGIN_HEADER, parseOrigin, type Origin } from '../model/origin.js';
+import { ORIGIN_HEADER, parseOrigin, type Origin } from '../consistency/origin.js';
 import { decodeValue, type Topic } from '../model/topic.js';
 
 export function originOf(record: IncomingRecord): Origin | undefined {

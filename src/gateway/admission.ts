@@ -1,9 +1,9 @@
 import type { IncomingMessage } from 'node:http';
 import { LRUCache } from 'lru-cache';
 import type { Actor } from '../model/actor.js';
-import { busyMeter } from '../model/busy.js';
-import { throttled, type TidemarkError } from '../model/errors.js';
-import { Holding, Shares } from '../model/shares.js';
+import { busyMeter } from '../limits/busy.js';
+import { throttled, type TidemarkError } from '../errors.js';
+import { Holding, Shares } from '../limits/shares.js';
 import { addressReader } from './addresses.js';
 import { Capacity } from './capacity.js';
 

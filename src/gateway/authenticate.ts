@@ -1,7 +1,7 @@
 import { createRemoteJWKSet, errors, jwtVerify, SignJWT, type JWTPayload, type JWTVerifyGetKey } from 'jose';
 import { LRUCache } from 'lru-cache';
 import { anonymous, type Actor } from '../model/actor.js';
-import { TidemarkError } from '../model/errors.js';
+import { TidemarkError } from '../errors.js';
 
 /** How long a verified token is trusted without another look at keys that can be rotated. */
 const VERIFIED_MS = 60_000;

@@ -11,7 +11,7 @@ import {
 import { inspect } from 'graphql/jsutils/inspect.js';
 import { isIterableObject } from 'graphql/jsutils/isIterableObject.js';
 import { isPromise } from 'graphql/jsutils/isPromise.js';
-import { OverBudget, type Measure } from '../model/response-budget.js';
+import { OverBudget, type Measure } from '../limits/response-budget.js';
 import { errorBytes } from './format-error.js';
 import { jsonBytes } from './json-bytes.js';
 import type { PlannedField, Selection, Shape } from './plan.js';

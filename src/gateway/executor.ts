@@ -8,7 +8,7 @@ import {
   type OperationDefinitionNode,
 } from 'graphql';
 import { isPromise } from 'graphql/jsutils/isPromise.js';
-import { OverBudget, type ResponseBudget } from '../model/response-budget.js';
+import { OverBudget, type ResponseBudget } from '../limits/response-budget.js';
 import { Completion } from './completion.js';
 import { variableCoercer, type Coerce, type Variables } from './inputs.js';
 import { costCheck } from './limits.js';

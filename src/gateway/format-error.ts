@@ -1,7 +1,7 @@
 import { ApolloServerErrorCode } from '@apollo/server/errors';
 import { GraphQLError, type GraphQLFormattedError } from 'graphql';
 import type { Logger } from 'pino';
-import { messageOf, TidemarkError } from '../model/errors.js';
+import { messageOf, TidemarkError } from '../errors.js';
 import { literalError } from './input-errors.js';
 import { jsonBytes } from './json-bytes.js';
 import { MAX_DEPTH, MAX_QUERY_TOKENS } from './limits.js';

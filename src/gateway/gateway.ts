@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
-import { forbidden } from '../model/errors.js';
+import { forbidden } from '../errors.js';
 import type { Example } from '../model/module.js';
 import type { Authenticate } from './authenticate.js';
 import { refuse, refuseUpgrade, serveHttp } from './http.js';

@@ -2,8 +2,8 @@ import { STATUS_CODES, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { Duplex } from 'node:stream';
 import { HeaderMap, type HTTPGraphQLResponse } from '@apollo/server';
 import { GraphQLError, type FormattedExecutionResult } from 'graphql';
-import { TidemarkError, type ErrorCode } from '../model/errors.js';
-import type { Holding } from '../model/shares.js';
+import { TidemarkError, type ErrorCode } from '../errors.js';
+import type { Holding } from '../limits/shares.js';
 import type { Admission } from './admission.js';
 import type { Authenticate } from './authenticate.js';
 import type { Operations } from './operations.js';

@@ -13,7 +13,7 @@ import {
   type OperationDefinitionNode,
   type Source,
 } from 'graphql';
-import { badInput, fieldPath, type TidemarkError } from '../model/errors.js';
+import { badInput, fieldPath, type TidemarkError } from '../errors.js';
 
 type Path = (string | number)[];
 

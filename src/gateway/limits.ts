@@ -12,7 +12,7 @@ import {
   type OperationDefinitionNode,
   type SelectionSetNode,
 } from 'graphql';
-import { fieldPath, TidemarkError } from '../model/errors.js';
+import { fieldPath, TidemarkError } from '../errors.js';
 
 export const MAX_QUERY_TOKENS = 15_000;
 export const MAX_DEPTH = 20;

@@ -1,5 +1,5 @@
 import { GraphQLError } from 'graphql';
-import { messageOf } from '../model/errors.js';
+import { messageOf } from '../errors.js';
 
 /** Makes whatever was thrown outside a resolver into an entry for a result's `errors`. */
 export function located(error: unknown): GraphQLError {

@@ -1,6 +1,6 @@
 import type { Duplex } from 'node:stream';
 import type { WebSocket } from 'ws';
-import type { Holding } from '../model/shares.js';
+import type { Holding } from '../limits/shares.js';
 
 export const TRY_AGAIN_LATER = 1013;
 export const NO_SHARE_LEFT = "The caller has used its share of the gateway's WebSockets or of their memory";

@@ -1,6 +1,6 @@
 import type { ExecutionResult } from 'graphql';
 import type { Actor } from '../model/actor.js';
-import type { ResponseBudget } from '../model/response-budget.js';
+import type { ResponseBudget } from '../limits/response-budget.js';
 import { located } from './located.js';
 import type { ValidRequest } from './valid-request.js';
 

@@ -6,8 +6,8 @@ import {
   type GraphQLSchema,
 } from 'graphql';
 import type { Actor } from '../model/actor.js';
-import { ResponseBudget, responseMemory } from '../model/response-budget.js';
-import { startTrace } from '../model/tracing.js';
+import { ResponseBudget, responseMemory } from '../limits/response-budget.js';
+import { startTrace } from '../tracing.js';
 import type { Admission } from './admission.js';
 import { Executor, type Operation } from './executor.js';
 import { variableError } from './input-errors.js';

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { GraphQLError } from 'graphql';
-import { messageOf, TidemarkError } from '../model/errors.js';
-import type { Holding } from '../model/shares.js';
+import { messageOf, TidemarkError } from '../errors.js';
+import type { Holding } from '../limits/shares.js';
 import { atCapacity } from './admission.js';
 
 export const MAX_BODY_BYTES = 2 * 1024 * 1024;

@@ -1,7 +1,7 @@
 import { locatedError, responsePathAsArray } from 'graphql';
 import { promiseReduce } from 'graphql/jsutils/promiseReduce.js';
 import { isPromise } from 'graphql/jsutils/isPromise.js';
-import { OverBudget, RESPONSE_LIMITS, type Measure } from '../model/response-budget.js';
+import { OverBudget, RESPONSE_LIMITS, type Measure } from '../limits/response-budget.js';
 import { Completion, emptyObject } from './completion.js';
 import type { PlannedField, Selection, Shape } from './plan.js';
 import type { Path, Run } from './run.js';

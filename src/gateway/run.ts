@@ -1,5 +1,5 @@
 import type { GraphQLError, GraphQLResolveInfo } from 'graphql';
-import type { ResponseBudget } from '../model/response-budget.js';
+import type { ResponseBudget } from '../limits/response-budget.js';
 import type { Variables } from './inputs.js';
 import type { Plan, PlannedField } from './plan.js';
 

@@ -11,8 +11,8 @@ import {
 } from 'graphql-ws';
 import type { Logger } from 'pino';
 import { WebSocketServer, type WebSocket } from 'ws';
-import { TidemarkError } from '../model/errors.js';
-import type { Holding } from '../model/shares.js';
+import { TidemarkError } from '../errors.js';
+import type { Holding } from '../limits/shares.js';
 import type { Admission } from './admission.js';
 import type { Authenticate, Caller } from './authenticate.js';
 import { refuseUpgrade } from './http.js';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ExecutionResult, FormattedExecutionResult } from 'graphql';
-import { OverBudget } from '../model/response-budget.js';
+import { OverBudget } from '../limits/response-budget.js';
 import { formatError, type ErrorPolicy } from './format-error.js';
 
 export type Messages = AsyncIterableIterator<FormattedExecutionResult>;

@@ -1,6 +1,6 @@
 import kafkajs, { type Admin, type Kafka } from 'kafkajs';
 import type { Logger } from 'pino';
-import { backoff, once, pause } from '../model/retry.js';
+import { backoff, once, pause } from '../concurrency/retry.js';
 import { createClient, type KafkaSettings } from './client.js';
 
 const LEADER_ATTEMPTS = 8;

@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module';
-import { prototypeToPatch } from '../model/patch-target.js';
+import { prototypeToPatch } from '../patch-target.js';
 
 interface ConsumerGroup {
   lastRequest: number;

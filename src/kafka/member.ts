@@ -1,5 +1,5 @@
 import type { Consumer, ConsumerEndBatchProcessEvent, EachBatchPayload } from 'kafkajs';
-import { pause } from '../model/retry.js';
+import { pause } from '../concurrency/retry.js';
 import type { Brokers } from './brokers.js';
 import './clock-repairs.js';
 import { toIncoming, type IncomingRecord } from './record.js';

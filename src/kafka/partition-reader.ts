@@ -1,5 +1,5 @@
 import type { Kafka } from 'kafkajs';
-import { once } from '../model/retry.js';
+import { once } from '../concurrency/retry.js';
 import type { Brokers } from './brokers.js';
 import { toIncoming, type IncomingRecord } from './record.js';
 import type { Fetching } from './repairs.js';

@@ -3,8 +3,8 @@ import { decompress as unzstd } from 'fzstd';
 import kafkajs, { type KafkaMessage } from 'kafkajs';
 import { decompressFrameSync } from 'lz4-napi';
 import { uncompressSync } from 'snappy';
-import { prototypeToPatch } from '../model/patch-target.js';
-import { backoff, pause } from '../model/retry.js';
+import { prototypeToPatch } from '../patch-target.js';
+import { backoff, pause } from '../concurrency/retry.js';
 
 // kafkajs is no longer maintained, and its version is pinned. What it gets wrong or lacks is mended here, once.
 

@@ -1,4 +1,4 @@
-import { forbidden, TidemarkError } from './errors.js';
+import { forbidden, TidemarkError } from '../errors.js';
 
 /** Who is calling. `sub` is null for a caller with no token. */
 export interface Actor {

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import type { Actor } from './actor.js';
-import { copyOf } from './plain-json.js';
-import { SetupError } from './errors.js';
+import { copyOf } from '../data/plain-json.js';
+import { SetupError } from '../errors.js';
 import {
   defineEvents,
   type DataOf,
@@ -11,7 +11,7 @@ import {
   type EventSchemas,
   type NewEvent,
 } from './events.js';
-import { freshInitial } from './fresh-initial.js';
+import { freshInitial } from '../data/fresh-initial.js';
 
 export interface CommandContext {
   /** The aggregate's id. */

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import type { ApolloServerPlugin } from '@apollo/server';
 import type { Actor } from './actor.js';
-import { SetupError } from './errors.js';
+import { SetupError } from '../errors.js';
 import type { Module } from './module.js';
 import { isTopic } from './topic.js';
 import { upstreamOf } from './topology.js';

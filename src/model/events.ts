@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { messageOf, SetupError } from './errors.js';
+import { messageOf, SetupError } from '../errors.js';
 import { checkName } from './names.js';
 
 /** An event whose shape has changed. `schemas[n]` is `dataversion` n + 1, and `upcasters[n]` leads from it to the next. */

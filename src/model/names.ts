@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { SetupError } from './errors.js';
+import { SetupError } from '../errors.js';
 import { withKind } from './schema-kind.js';
 
 /** Short enough that a module's database name fits MongoDB's 63 bytes with the longest namespace. */

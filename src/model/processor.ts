@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { SetupError } from './errors.js';
+import { SetupError } from '../errors.js';
 import { checkName } from './names.js';
 import type { Topic } from './topic.js';
 

@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import { checkHandlers } from './aggregate.js';
-import { SetupError } from './errors.js';
+import { SetupError } from '../errors.js';
 import type { Event, EventMetadata, EventOf, Events } from './events.js';
 import type { Complaint, KeepsLiterals, Misspelt } from './fold-types.js';
 import {

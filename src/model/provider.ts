@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { SetupError } from './errors.js';
-import { fitJson, parseJson } from './exact-json.js';
+import { SetupError } from '../errors.js';
+import { fitJson, parseJson } from '../data/exact-json.js';
 import { checkName } from './names.js';
-import { describe, findIn, oddityOf } from './plain-json.js';
+import { describe, findIn, oddityOf } from '../data/plain-json.js';
 import { defineSetting, type Setting } from './setting.js';
-import { whyInexact } from './why-inexact.js';
+import { whyInexact } from '../data/why-inexact.js';
 
 const DEFAULT_TIMEOUT_MS = 10_000;
 /** Node fires a longer timer at once. */

@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import { checkHandlers, type Command } from './aggregate.js';
-import { SetupError, type TidemarkError } from './errors.js';
+import { SetupError, type TidemarkError } from '../errors.js';
 import type { EventMetadata, EventOf, Events, EventSchemas } from './events.js';
 import { checkName } from './names.js';
 import type { Call, Provider } from './provider.js';

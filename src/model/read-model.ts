@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { firstIssue, SetupError } from './errors.js';
+import { firstIssue, SetupError } from '../errors.js';
 import { checkName } from './names.js';
 
 export type Scalar = string | number | boolean | null;

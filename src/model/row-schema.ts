@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { differences } from './differences.js';
-import { firstIssue, messageOf, SetupError } from './errors.js';
+import { differences } from '../data/differences.js';
+import { firstIssue, messageOf, SetupError } from '../errors.js';
 
 /** Queries add these to every row. */
 const GIVEN_FIELDS = ['id', 'lastAppliedVersion', 'revision'];

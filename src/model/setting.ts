@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { SetupError } from './errors.js';
+import { SetupError } from '../errors.js';
 
 /** A module's own setting. It is read from the environment and checked at start, like Tidemark's. */
 export interface Setting<Value = unknown> {

@@ -1,9 +1,9 @@
 import type { z } from 'zod';
-import { firstIssue, messageOf, SetupError } from './errors.js';
+import { firstIssue, messageOf, SetupError } from '../errors.js';
 import type { Events } from './events.js';
-import { fitJson, parseJson } from './exact-json.js';
-import { oddityOf } from './plain-json.js';
-import { whyInexact } from './why-inexact.js';
+import { fitJson, parseJson } from '../data/exact-json.js';
+import { oddityOf } from '../data/plain-json.js';
+import { whyInexact } from '../data/why-inexact.js';
 
 const TOPIC_NAME = /^[\w-][\w.-]{0,199}$/;
 const utf8 = new TextDecoder('utf-8', { fatal: true });

@@ -1,4 +1,4 @@
-import { SetupError } from './errors.js';
+import { SetupError } from '../errors.js';
 import type { Events } from './events.js';
 import type { Module } from './module.js';
 import { isTopic, type Topic } from './topic.js';

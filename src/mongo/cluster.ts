@@ -1,6 +1,6 @@
 import mongoose, { type Connection, type mongo, type Schema } from 'mongoose';
-import { messageOf } from '../model/errors.js';
-import { once } from '../model/retry.js';
+import { messageOf } from '../errors.js';
+import { once } from '../concurrency/retry.js';
 import { ClusterClock } from './cluster-clock.js';
 import { existsAlready, NoPrimaryError } from './failures.js';
 import './repairs.js';

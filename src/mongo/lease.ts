@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { mongo } from 'mongoose';
-import { pause, runTogether } from '../model/retry.js';
+import { pause, runTogether } from '../concurrency/retry.js';
 import type { Database } from './cluster.js';
 
 export const LEASES = 'leases';

@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import type { Socket } from 'node:net';
-import { prototypeToPatch } from '../model/patch-target.js';
+import { prototypeToPatch } from '../patch-target.js';
 
 // package.json pins both Mongoose and the driver, so that Mongoose is given the version that is mended here.
 

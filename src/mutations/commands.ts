@@ -1,8 +1,8 @@
 import type { Logger } from 'pino';
 import type { AnyCommand, Command } from '../model/aggregate.js';
-import { TidemarkError } from '../model/errors.js';
+import { TidemarkError } from '../errors.js';
 import type { EventOf, Events, EventSchemas } from '../model/events.js';
-import { continueTrace } from '../model/tracing.js';
+import { continueTrace } from '../tracing.js';
 import type { Sent } from './receipt.js';
 import type { SendOptions } from './request.js';
 import { Sender } from './sender.js';

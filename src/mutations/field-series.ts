@@ -1,12 +1,20 @@
 import { hash } from 'node:crypto';
 import { responsePathAsArray, type GraphQLResolveInfo } from 'graphql';
 import type { Actor } from '../model/actor.js';
-import { badInput } from '../model/errors.js';
+import { badInput } from '../errors.js';
 import { isId, MAX_ID_LENGTH, streamName } from '../model/names.js';
 import { enclosingCalls } from './enclosing-calls.js';
 import { Given } from './given.js';
 import { checkCommandId, digest, scopeOf } from './request.js';
 import { Series } from './series.js';
+
+export interface SendId {
+  /**
+   * A UUID that is the same when the caller repeats this field under the same command id, and differs between callers.
+   * Use it for a new stream's id or a provider's idempotency key. With no command id it is random.
+   */
+  readonly id: string;
+}
 
 export interface Caller {
   readonly actor: Actor;

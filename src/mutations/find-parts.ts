@@ -1,4 +1,4 @@
-import { groupBy } from '../model/group-by.js';
+import { groupBy } from '../concurrency/group-by.js';
 import { batched } from '../mongo/batcher.js';
 import { BY_CORRELATION } from '../outbox/log-document.js';
 import type { Log, StoredCommit } from '../outbox/log.js';

@@ -1,11 +1,11 @@
 import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
 import type { Aggregate, Command } from '../model/aggregate.js';
-import { copyOf } from '../model/plain-json.js';
+import { copyOf } from '../data/plain-json.js';
 import type { Event } from '../model/events.js';
-import { readEvent } from '../model/read-event.js';
+import { readEvent } from '../domain/read-event.js';
 import { batched } from '../mongo/batcher.js';
-import { bytesOf } from '../model/decide.js';
+import { bytesOf } from '../domain/decide.js';
 import { eventsOf, type LogDocument } from '../outbox/log-document.js';
 import type { Log } from '../outbox/log.js';
 import type { Snapshots } from '../outbox/snapshots.js';

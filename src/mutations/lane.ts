@@ -1,4 +1,4 @@
-import { TidemarkError } from '../model/errors.js';
+import { TidemarkError } from '../errors.js';
 import { ALIKE, distance, EXACT, SAME_NAME, type Attempt } from './match.js';
 import { Queue } from './queue.js';
 import type { Sent } from './receipt.js';

@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import type { Aggregate, Command } from '../model/aggregate.js';
-import type { Clock } from '../model/clock.js';
+import type { Clock } from '../consistency/clock.js';
 import { streamName } from '../model/names.js';
 import type { Log } from '../outbox/log.js';
 import type { LogOf } from '../outbox/replay.js';

@@ -1,9 +1,9 @@
 import { stateOf } from '../model/aggregate.js';
-import { bytesOf, decide, MAX_COMMIT_BYTES, MAX_COMMIT_EVENTS, type EncodedEvent } from '../model/decide.js';
-import { copyOf } from '../model/plain-json.js';
-import { TidemarkError } from '../model/errors.js';
+import { bytesOf, decide, MAX_COMMIT_BYTES, MAX_COMMIT_EVENTS, type EncodedEvent } from '../domain/decide.js';
+import { copyOf } from '../data/plain-json.js';
+import { TidemarkError } from '../errors.js';
 import type { Event } from '../model/events.js';
-import { OpaqueState, type Lendable } from '../model/lend.js';
+import { OpaqueState, type Lendable } from '../data/lend.js';
 import type { Commit } from '../outbox/log-document.js';
 import type { StoredCommit } from '../outbox/log.js';
 import type { Head } from './heads.js';

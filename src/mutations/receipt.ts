@@ -1,8 +1,8 @@
-import { TidemarkError } from '../model/errors.js';
+import { TidemarkError } from '../errors.js';
 import type { Event } from '../model/events.js';
 import { splitStreamName, streamName } from '../model/names.js';
-import { readEvent } from '../model/read-event.js';
-import { issueToken } from '../model/token.js';
+import { readEvent } from '../domain/read-event.js';
+import { issueToken } from '../consistency/consistency-token.js';
 import { eventsOfCommit, parseLogged } from '../outbox/log-document.js';
 import type { StoredCommit } from '../outbox/log.js';
 import type { CommandRequest, LogRequest, PartCommit } from './request.js';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import type { mongo } from 'mongoose';
-import { backoff, pause } from '../model/retry.js';
+import { backoff, pause } from '../concurrency/retry.js';
 import type { Database } from '../mongo/cluster.js';
 
 /** A stream is hot after this many turns with no second between them, or after a lost race. Claims are read only then. */

@@ -1,5 +1,5 @@
 import type { AnyCommand } from '../model/aggregate.js';
-import { pause } from '../model/retry.js';
+import { pause } from '../concurrency/retry.js';
 import type { Given } from './given.js';
 import { Lane } from './lane.js';
 import type { Sent } from './receipt.js';

@@ -1,5 +1,5 @@
 import type { AnyCommand } from '../model/aggregate.js';
-import { TidemarkError } from '../model/errors.js';
+import { TidemarkError } from '../errors.js';
 import type { Sent } from './receipt.js';
 import type { CommandRequest, Part } from './request.js';
 

@@ -1,9 +1,9 @@
-import type { Clock } from '../model/clock.js';
-import { TidemarkError } from '../model/errors.js';
-import { FORMAT } from '../model/format.js';
-import { OpaqueState } from '../model/lend.js';
-import { NewerEventError } from '../model/read-event.js';
-import { backoff, pause } from '../model/retry.js';
+import type { Clock } from '../consistency/clock.js';
+import { TidemarkError } from '../errors.js';
+import { FORMAT } from '../consistency/format.js';
+import { OpaqueState } from '../data/lend.js';
+import { NewerEventError } from '../domain/read-event.js';
+import { backoff, pause } from '../concurrency/retry.js';
 import { isMongoFailure, wasNeverSent } from '../mongo/failures.js';
 import type { LogDocument } from '../outbox/log-document.js';
 import type { Log } from '../outbox/log.js';

@@ -1,4 +1,4 @@
-import { TidemarkError } from '../model/errors.js';
+import { TidemarkError } from '../errors.js';
 import { streamName } from '../model/names.js';
 import { Queue } from './queue.js';
 import type { Sent } from './receipt.js';

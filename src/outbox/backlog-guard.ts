@@ -1,5 +1,5 @@
 import mongoose from 'mongoose';
-import { throttled } from '../model/errors.js';
+import { throttled } from '../errors.js';
 import type { ClusterClock } from '../mongo/cluster-clock.js';
 import type { Log } from './log.js';
 

@@ -1,5 +1,5 @@
 import { splitStreamName } from '../model/names.js';
-import { withScope } from '../model/retry.js';
+import { withScope } from '../concurrency/retry.js';
 import { followChanges, type Place } from '../mongo/changes.js';
 import { isHistoryLost } from '../mongo/failures.js';
 import { LOG, type Log } from './log.js';

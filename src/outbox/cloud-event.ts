@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { IncomingRecord, OutgoingRecord } from '../kafka/record.js';
-import { firstIssue, messageOf } from '../model/errors.js';
+import { firstIssue, messageOf } from '../errors.js';
 import type { RawEvent } from '../model/events.js';
 import { identifier } from '../model/names.js';
 import type { LoggedEvent } from './log-document.js';

@@ -1,5 +1,5 @@
-import { busyMeter } from '../model/busy.js';
-import { pause } from '../model/retry.js';
+import { busyMeter } from '../limits/busy.js';
+import { pause } from '../concurrency/retry.js';
 
 const LINGER_MS = 30;
 /** A smaller batch means so few commands that a wait would gather little. A full one has spread its costs already. */

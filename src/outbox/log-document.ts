@@ -1,9 +1,9 @@
 import mongoose, { type mongo } from 'mongoose';
-import { MAX_COMMIT_EVENTS, type EncodedEvent } from '../model/decide.js';
-import type { ErrorCode, ErrorFacts } from '../model/errors.js';
+import { MAX_COMMIT_EVENTS, type EncodedEvent } from '../domain/decide.js';
+import type { ErrorCode, ErrorFacts } from '../errors.js';
 import type { RawEvent } from '../model/events.js';
-import { checkFormat } from '../model/format.js';
-import { tickOf, type Tick } from '../model/instant.js';
+import { checkFormat } from '../consistency/format.js';
+import { tickOf, type Tick } from '../consistency/instant.js';
 import { splitStreamName } from '../model/names.js';
 
 /** One command's outcome. */

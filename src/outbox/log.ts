@@ -1,7 +1,7 @@
 import mongoose, { type mongo } from 'mongoose';
-import { checkFormat, FORMAT } from '../model/format.js';
-import { groupBy } from '../model/group-by.js';
-import { once } from '../model/retry.js';
+import { checkFormat, FORMAT } from '../consistency/format.js';
+import { groupBy } from '../concurrency/group-by.js';
+import { once } from '../concurrency/retry.js';
 import { batched } from '../mongo/batcher.js';
 import type { Database } from '../mongo/cluster.js';
 import { duplicatesIn } from '../mongo/failures.js';

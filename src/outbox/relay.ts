@@ -1,10 +1,10 @@
 import type { Logger } from 'pino';
 import type { Brokers } from '../kafka/brokers.js';
 import { Publisher } from '../kafka/publisher.js';
-import { untilNextBeat, type Announcement } from '../model/announcement.js';
-import { groupBy } from '../model/group-by.js';
-import { decodeInstant, encodeInstant, type Instant } from '../model/instant.js';
-import { keepRunning, pause, runTogether } from '../model/retry.js';
+import { untilNextBeat, type Announcement } from '../consistency/watermark.js';
+import { groupBy } from '../concurrency/group-by.js';
+import { decodeInstant, encodeInstant, type Instant } from '../consistency/instant.js';
+import { keepRunning, pause, runTogether } from '../concurrency/retry.js';
 import { followChanges, placeNow, type Place } from '../mongo/changes.js';
 import { isHistoryLost } from '../mongo/failures.js';
 import { Lease, LEASES, type Held } from '../mongo/lease.js';

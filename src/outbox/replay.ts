@@ -1,5 +1,5 @@
 import type { RawEvent } from '../model/events.js';
-import { groupBy } from '../model/group-by.js';
+import { groupBy } from '../concurrency/group-by.js';
 import { splitStreamName } from '../model/names.js';
 import { findAll } from '../mongo/find-all.js';
 import { BY_VERSION, eventsOf, MAX_DOCUMENT_EVENTS, type LogDocument } from './log-document.js';

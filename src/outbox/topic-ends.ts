@@ -1,7 +1,7 @@
 import type { Brokers } from '../kafka/brokers.js';
 import type { Written } from '../kafka/publisher.js';
-import type { Announcement } from '../model/announcement.js';
-import type { Instant } from '../model/instant.js';
+import type { Announcement } from '../consistency/watermark.js';
+import type { Instant } from '../consistency/instant.js';
 
 export type SavedEnds = readonly Omit<Announcement, keyof Instant>[];
 

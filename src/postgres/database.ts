@@ -1,5 +1,5 @@
 import pg from 'pg';
-import { TidemarkError } from '../model/errors.js';
+import { TidemarkError } from '../errors.js';
 
 const CONNECT_TIMEOUT_MS = 5000;
 const QUERY_TIMEOUT_MS = 60_000;

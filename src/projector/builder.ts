@@ -4,15 +4,15 @@ import { Consumer, type ConsumerOptions } from '../consumer/loop.js';
 import type { Source } from '../consumer/source.js';
 import type { Brokers } from '../kafka/brokers.js';
 import type { AnyReadModel } from '../model/read-model.js';
-import { keepRunning } from '../model/retry.js';
+import { keepRunning } from '../concurrency/retry.js';
 import type { BoardStore } from '../rows/board-store.js';
 import type { Progress } from '../rows/board.js';
-import { withCurrentKeys, type Copy } from '../rows/copy.js';
+import { withCurrentKeys, type Copy } from '../rows/generation.js';
 import { RowStore } from '../rows/row-store.js';
-import { fence } from './fence.js';
-import type { Slice } from './findings.js';
-import { consumerOf, Parking } from './parking.js';
-import { reportProgress } from './progress.js';
+import { fence } from './folding/fence.js';
+import type { Slice } from './reconciling/findings.js';
+import { consumerOf, Parking } from './folding/parking.js';
+import { reportProgress } from './folding/progress.js';
 
 /** What the projector needs from the rest of the process. */
 export interface ProjectorContext {

@@ -3,14 +3,14 @@ import { beyondTheLog, runsOf, runToHead, type Run } from '../consumer/runs.js';
 import { wakeMisfits } from '../consumer/wake-misfits.js';
 import type { RawEvent } from '../model/events.js';
 import type { Projection } from '../model/projection.js';
-import { pause } from '../model/retry.js';
-import { continueTrace, within } from '../model/tracing.js';
+import { pause } from '../concurrency/retry.js';
+import { continueTrace, within } from '../tracing.js';
 import { replayFrom, type LogOf } from '../outbox/replay.js';
-import { applyRuns, type ApplyOptions } from './apply-runs.js';
-import { applyTogether } from './apply-together.js';
+import { applyRuns, type ApplyOptions } from './folding/apply-runs.js';
+import { applyTogether } from './folding/apply-together.js';
 import type { Builder, Target } from './builder.js';
-import { confirmStops } from './confirm-stops.js';
-import { reconcileEvents } from './reconcile-events.js';
+import { confirmStops } from './folding/confirm-stops.js';
+import { reconcileEvents } from './reconciling/reconcile-events.js';
 
 /**
  * After a small batch, a projection of shared rows rests for some multiple of what that took. Its transaction costs

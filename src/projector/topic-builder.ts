@@ -1,7 +1,7 @@
 import { originOf, topicEvent } from '../consumer/topic-event.js';
 import { Publisher } from '../kafka/publisher.js';
 import type { IncomingRecord } from '../kafka/record.js';
-import { keysOf } from '../model/fold.js';
+import { keysOf } from '../domain/fold.js';
 import type { Module } from '../model/module.js';
 import { splitStreamName } from '../model/names.js';
 import type { Projection } from '../model/projection.js';
@@ -9,11 +9,11 @@ import { isTopic, type Topic } from '../model/topic.js';
 import { upstreamOf } from '../model/topology.js';
 import type { LogOf } from '../outbox/replay.js';
 import { RowStore } from '../rows/row-store.js';
-import { applyRecords, type TopicItem } from './apply-records.js';
+import { applyRecords, type TopicItem } from './folding/apply-records.js';
 import type { Builder, ProjectorContext, Target } from './builder.js';
-import { consumerOf } from './parking.js';
-import { rowPublisher } from './publish-rows.js';
-import { checkHistory, checkUnread } from './topic-history.js';
+import { consumerOf } from './folding/parking.js';
+import { rowPublisher } from './folding/publish-rows.js';
+import { checkHistory, checkUnread } from './rebuilding/topic-history.js';
 
 const MAX_ROW_RECORD_BYTES = 16 * 1024 * 1024;
 

@@ -1,7 +1,7 @@
-import { badInput, throttled, TidemarkError } from '../model/errors.js';
+import { badInput, throttled, TidemarkError } from '../errors.js';
 import { streamName } from '../model/names.js';
 import type { AnyReadModel } from '../model/read-model.js';
-import { decodeToken, encodeToken, notAToken, type Token } from '../model/token.js';
+import { decodeToken, encodeToken, notAToken, type Token } from '../consistency/consistency-token.js';
 import type { LiveRows } from './live-rows.js';
 import { MAX_WAITING_READS } from './token-waits.js';
 import { waitForToken } from './wait-for-token.js';

@@ -1,11 +1,11 @@
 import type { mongo } from 'mongoose';
 import type { AnyReadModel } from '../model/read-model.js';
-import { ResponseBudget, responseMemory } from '../model/response-budget.js';
+import { ResponseBudget, responseMemory } from '../limits/response-budget.js';
 import { batched } from '../mongo/batcher.js';
 import { withReadDeadline } from '../mongo/read-deadline.js';
 import { SecondaryReads } from '../mongo/secondary-reads.js';
 import type { Progress } from '../rows/board.js';
-import { copyName, FIRST_COPY, withCurrentKeys, type Copy } from '../rows/copy.js';
+import { copyName, FIRST_COPY, withCurrentKeys, type Copy } from '../rows/generation.js';
 import type { ListedRow } from '../rows/cursor.js';
 import type { Feed } from '../rows/feed.js';
 import { readPage, type PageQuery } from '../rows/page.js';

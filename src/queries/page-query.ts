@@ -1,5 +1,5 @@
 import type { Actor } from '../model/actor.js';
-import { badInput, SetupError, TidemarkError } from '../model/errors.js';
+import { badInput, SetupError, TidemarkError } from '../errors.js';
 import { PAGE_ARGUMENTS, type AnyReadModel, type Scalar } from '../model/read-model.js';
 import { isScalar } from '../rows/cursor.js';
 import type { PageQuery } from '../rows/page.js';

@@ -1,5 +1,5 @@
 import { bulkhead, type BulkheadPolicy } from 'cockatiel';
-import type { ResponseBudget } from '../model/response-budget.js';
+import type { ResponseBudget } from '../limits/response-budget.js';
 
 const MAX_READS_PER_CALLER = 8;
 

@@ -1,9 +1,9 @@
 import DataLoader from 'dataloader';
 import { refusal, type Actor } from '../model/actor.js';
-import { badInput } from '../model/errors.js';
+import { badInput } from '../errors.js';
 import { ID_RULE, isId } from '../model/names.js';
 import type { AnyReadModel, ReadModel, Row } from '../model/read-model.js';
-import type { ResponseBudget } from '../model/response-budget.js';
+import type { ResponseBudget } from '../limits/response-budget.js';
 import { isMongoFailure } from '../mongo/failures.js';
 import { toRow, type RowDocument } from '../rows/documents.js';
 import type { PageQuery } from '../rows/page.js';

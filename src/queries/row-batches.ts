@@ -1,4 +1,4 @@
-import type { ResponseBudget } from '../model/response-budget.js';
+import type { ResponseBudget } from '../limits/response-budget.js';
 import { batched } from '../mongo/batcher.js';
 import { decode } from '../mongo/find-all.js';
 import { withReadDeadline } from '../mongo/read-deadline.js';

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
-import type { Tick } from '../model/instant.js';
-import { Shares } from '../model/shares.js';
-import { encodeToken, type Token } from '../model/token.js';
+import type { Tick } from '../consistency/instant.js';
+import { Shares } from '../limits/shares.js';
+import { encodeToken, type Token } from '../consistency/consistency-token.js';
 import type { Progress } from '../rows/board.js';
 import type { LiveRows } from './live-rows.js';
 

@@ -1,9 +1,9 @@
 import { streamName } from '../model/names.js';
 import type { Projection } from '../model/projection.js';
 import type { AnyReadModel } from '../model/read-model.js';
-import type { Token } from '../model/token.js';
+import type { Token } from '../consistency/consistency-token.js';
 import { isTopic } from '../model/topic.js';
-import { Wakeup } from '../model/wakeup.js';
+import { Wakeup } from '../concurrency/wakeup.js';
 import { markKeyOf } from '../rows/documents.js';
 import { channels } from '../rows/watchers.js';
 import type { LiveRows } from './live-rows.js';

@@ -1,6 +1,6 @@
 import { bulkhead, circuitBreaker, ConsecutiveBreaker, handleWhen, timeout, TimeoutStrategy } from 'cockatiel';
 import mongoose, { type mongo } from 'mongoose';
-import { messageOf, TidemarkError } from '../model/errors.js';
+import { messageOf, TidemarkError } from '../errors.js';
 import { FinalError, type Call, type Provider } from '../model/provider.js';
 import { batched } from '../mongo/batcher.js';
 import type { Database } from '../mongo/cluster.js';

@@ -4,7 +4,7 @@ import { nextEvents, runToHead, type Run } from '../consumer/runs.js';
 import type { RawEvent } from '../model/events.js';
 import { batched } from '../mongo/batcher.js';
 import type { Replay } from '../outbox/replay.js';
-import { hasEffects, type Advance, type Marks } from './marks.js';
+import { hasEffects, type Advance, type Marks } from './checkpoints.js';
 import type { Retries } from './retries.js';
 import type { Deferred } from './run-handler.js';
 

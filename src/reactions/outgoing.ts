@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import mongoose, { type mongo } from 'mongoose';
 import type { Brokers } from '../kafka/brokers.js';
 import { Transactor } from '../kafka/transactor.js';
-import { groupBy } from '../model/group-by.js';
+import { groupBy } from '../concurrency/group-by.js';
 import type { Topic } from '../model/topic.js';
 import { followChanges, placeNow } from '../mongo/changes.js';
 import type { Database } from '../mongo/cluster.js';

@@ -5,7 +5,7 @@ import type { Source } from '../consumer/source.js';
 import type { Publisher } from '../kafka/publisher.js';
 import type { RawEvent } from '../model/events.js';
 import type { Reaction } from '../model/reaction.js';
-import { NewerEventError } from '../model/read-event.js';
+import { NewerEventError } from '../domain/read-event.js';
 import { batched } from '../mongo/batcher.js';
 import { verdict } from './verdict.js';
 

@@ -2,7 +2,7 @@ import type { mongo } from 'mongoose';
 import type { Brokers } from '../kafka/brokers.js';
 import { withReader } from '../kafka/partition-reader.js';
 import type { IncomingRecord } from '../kafka/record.js';
-import { tickOf, type Tick } from '../model/instant.js';
+import { tickOf, type Tick } from '../consistency/instant.js';
 import type { Reaction } from '../model/reaction.js';
 import { isTopic } from '../model/topic.js';
 import type { Database } from '../mongo/cluster.js';

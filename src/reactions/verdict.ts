@@ -1,7 +1,7 @@
-import { TidemarkError } from '../model/errors.js';
+import { TidemarkError } from '../errors.js';
 import { FinalError } from '../model/provider.js';
-import { NewerEventError } from '../model/read-event.js';
-import { backoff } from '../model/retry.js';
+import { NewerEventError } from '../domain/read-event.js';
+import { backoff } from '../concurrency/retry.js';
 
 const FIRST_RETRY_MS = 200;
 const LONGEST_RETRY_MS = 15_000;

@@ -1,7 +1,7 @@
 import type { Actor } from '../model/actor.js';
 import type { AppContext } from '../model/config.js';
 import type { Read } from '../queries/reader.js';
-import type { Ask } from '../reactions/requester.js';
+import type { Ask } from '../messaging/requester.js';
 import type { Watch } from '../subscriptions/watcher.js';
 
 /** What every context has. None of it reaches the log: commands go through `@Send()`. */

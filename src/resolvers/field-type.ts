@@ -11,11 +11,10 @@ import {
   type ClassType,
 } from 'type-graphql';
 import type { z } from 'zod';
-import { DateTime, Day, Money } from '../gateway/scalars.js';
-import { SetupError } from '../model/errors.js';
+import { SetupError } from '../errors.js';
 import { kindOf, unwrap, type Unwrapped, type SchemaKind } from '../model/schema-kind.js';
 import { namedClass, prototypeOf } from './classes.js';
-import { BigInteger, Decimal } from './number-scalars.js';
+import { BigInteger, DateTime, Day, Decimal, Money } from './scalars.js';
 import { constantCase, isGraphQLName, pascalCase } from './type-names.js';
 
 const SCALARS: Record<Exclude<SchemaKind, 'enum'>, object> = {

@@ -1,11 +1,12 @@
 import { Field, type ClassType } from 'type-graphql';
 import { z } from 'zod';
 import type { AnyCommand, Command } from '../model/aggregate.js';
-import { badInput, firstIssue, SetupError } from '../model/errors.js';
+import { badInput, firstIssue, SetupError } from '../errors.js';
 import type { EventOf, Events } from '../model/events.js';
 import { identifier } from '../model/names.js';
 import type { Sent } from '../mutations/receipt.js';
-import { Send, type SendId } from '../mutations/send.js';
+import type { SendId } from '../mutations/field-series.js';
+import { Send } from './send.js';
 import { prototypeOf } from './classes.js';
 import type { Context } from './context.js';
 import { shapeOf } from './field-type.js';

@@ -1,9 +1,9 @@
 import { Field, ID, ObjectType, type ClassType } from 'type-graphql';
 import type { z } from 'zod';
-import { Access, type AccessRule } from '../gateway/access.js';
-import { SetupError } from '../model/errors.js';
+import { Access, type AccessRule } from './access/access.js';
+import { SetupError } from '../errors.js';
 import type { AnyReadModel, ReadModel, Row } from '../model/read-model.js';
-import { connectionOf, RowType } from '../queries/graphql-types.js';
+import { connectionOf, RowType } from './row-types.js';
 import { namedClass, prototypeOf, resolveWith } from './classes.js';
 import { declareField, itemOf, shapeOf, type Position } from './field-type.js';
 

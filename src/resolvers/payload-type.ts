@@ -1,6 +1,6 @@
 import { Field, ObjectType, type ClassType } from 'type-graphql';
 import { z } from 'zod';
-import { ReceiptType } from '../mutations/graphql-types.js';
+import { ReceiptType } from './receipt-types.js';
 import type { Receipt } from '../mutations/receipt.js';
 import { namedClass, prototypeOf } from './classes.js';
 import { declareFields } from './field-type.js';

@@ -1,9 +1,9 @@
 import { Root, type ClassType } from 'type-graphql';
 import type { z } from 'zod';
-import { SetupError } from '../model/errors.js';
+import { SetupError } from '../errors.js';
 import { identifier } from '../model/names.js';
 import { unwrap } from '../model/schema-kind.js';
-import { PageArgs } from '../queries/graphql-types.js';
+import { PageArgs } from './row-types.js';
 import type { ListArguments } from '../queries/page-query.js';
 import type { Context } from './context.js';
 import type { AnyRowClass, RowClass } from './object-type.js';

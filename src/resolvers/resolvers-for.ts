@@ -1,8 +1,8 @@
 import { FieldResolver, Mutation, Query, Resolver, type ClassType } from 'type-graphql';
-import { Access } from '../gateway/access.js';
-import { SetupError } from '../model/errors.js';
+import { Access } from './access/access.js';
+import { SetupError } from '../errors.js';
 import type { ResolverClass } from '../model/module.js';
-import { Live } from '../subscriptions/live.js';
+import { Live } from './live.js';
 import { namedClass, prototypeOf } from './classes.js';
 import { mutation, type CommandMaker, type MutationField } from './mutation-field.js';
 import { rowClassOf, type AnyRowClass, type RowClass } from './object-type.js';

@@ -1,7 +1,7 @@
 import { Args, ArgsType, Ctx, type ClassType } from 'type-graphql';
 import type { z } from 'zod';
 import type { Actor } from '../model/actor.js';
-import type { AccessRule } from '../gateway/access.js';
+import type { AccessRule } from './access/access.js';
 import { namedClass, prototypeOf } from './classes.js';
 import type { Context } from './context.js';
 import { declareFields, type Position } from './field-type.js';

@@ -1,12 +1,12 @@
 import type { mongo } from 'mongoose';
-import type { Announcement } from '../model/announcement.js';
-import { decodeInstant, tickOf, type Instant, type Tick } from '../model/instant.js';
+import type { Announcement } from '../consistency/watermark.js';
+import { decodeInstant, tickOf, type Instant, type Tick } from '../consistency/instant.js';
 import { batched } from '../mongo/batcher.js';
 import type { ClusterClock } from '../mongo/cluster-clock.js';
 import type { Database } from '../mongo/cluster.js';
 import { duplicatesIn, isDuplicateKey } from '../mongo/failures.js';
 import { Board, BOARD, boardIds, partitionFieldsOf, type BoardDocument } from './board.js';
-import type { Control } from './copy.js';
+import type { Control } from './generation.js';
 import { findByIds } from './row-store.js';
 
 type Write = mongo.AnyBulkWriteOperation<BoardDocument>;

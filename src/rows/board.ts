@@ -1,9 +1,9 @@
-import type { Announcement } from '../model/announcement.js';
-import { CLOCK_SKEW_MS } from '../model/clock.js';
-import { checkFormat } from '../model/format.js';
-import { decodeInstant, earliestOf, NO_INSTANT, type Instant, type Tick } from '../model/instant.js';
+import type { Announcement } from '../consistency/watermark.js';
+import { CLOCK_SKEW_MS } from '../consistency/clock.js';
+import { checkFormat } from '../consistency/format.js';
+import { decodeInstant, earliestOf, NO_INSTANT, type Instant, type Tick } from '../consistency/instant.js';
 import type { ClusterClock } from '../mongo/cluster-clock.js';
-import type { Control } from './copy.js';
+import type { Control } from './generation.js';
 
 export const BOARD = 'board';
 

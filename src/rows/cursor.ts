@@ -1,7 +1,7 @@
-import { badInput } from '../model/errors.js';
-import { keyKindIn, type KeyedFields } from '../model/keyed-fields.js';
+import { badInput } from '../errors.js';
+import { keyKindIn, type KeyedFields } from './keyed-fields.js';
 import type { ListDefinition, Scalar } from '../model/read-model.js';
-import { keepsItsPlace, sortKey, type KeyKind } from '../model/sort-key.js';
+import { keepsItsPlace, sortKey, type KeyKind } from './sort-key.js';
 import type { RowDocument } from './documents.js';
 import { keyName } from './row-keys.js';
 

@@ -1,14 +1,14 @@
 import type { mongo } from 'mongoose';
 import type { Logger } from 'pino';
-import { CLOCK_SKEW_MS } from '../model/clock.js';
-import { tickOf } from '../model/instant.js';
-import { keepRunning, withScope } from '../model/retry.js';
+import { CLOCK_SKEW_MS } from '../consistency/clock.js';
+import { tickOf } from '../consistency/instant.js';
+import { keepRunning, withScope } from '../concurrency/retry.js';
 import { followChanges, placeNow, type Place } from '../mongo/changes.js';
 import { isHistoryLost } from '../mongo/failures.js';
 import { withReadDeadline } from '../mongo/read-deadline.js';
 import type { BoardStore } from './board-store.js';
 import { BOARD, type BoardDocument } from './board.js';
-import { CONTROL_MAX_AGE_MS, FENCE_MAX_AGE_MS, FIRST_COPY, type Copy } from './copy.js';
+import { CONTROL_MAX_AGE_MS, FENCE_MAX_AGE_MS, FIRST_COPY, type Copy } from './generation.js';
 import type { MarkDocument, RowDocument } from './documents.js';
 import { Watchers } from './watchers.js';
 

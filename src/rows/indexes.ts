@@ -1,5 +1,5 @@
 import mongoose, { type Schema } from 'mongoose';
-import { keyKindIn, type KeyedFields } from '../model/keyed-fields.js';
+import { keyKindIn, type KeyedFields } from './keyed-fields.js';
 import type { AnyReadModel, ListDefinition } from '../model/read-model.js';
 import { keyName } from './row-keys.js';
 

@@ -1,6 +1,6 @@
 import mongoose, { type mongo } from 'mongoose';
 import type { ListDefinition, Scalar } from '../model/read-model.js';
-import type { ResponseBudget } from '../model/response-budget.js';
+import type { ResponseBudget } from '../limits/response-budget.js';
 import { decode, scanEncoded } from '../mongo/find-all.js';
 import { parseCursor, positionOf, type ListedRow, type Position } from './cursor.js';
 import { indexFor, lacksIndex, PRESENT, sortKeys, type IndexKeys } from './indexes.js';

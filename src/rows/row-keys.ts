@@ -1,5 +1,5 @@
-import type { KeyedFields } from '../model/keyed-fields.js';
-import { sortKey, type KeyKind } from '../model/sort-key.js';
+import type { KeyedFields } from './keyed-fields.js';
+import { sortKey, type KeyKind } from './sort-key.js';
 import type { RowData, RowDocument } from './documents.js';
 
 /** The kind is part of the name, so a row can hold a field's old and new key while one replaces the other. */

@@ -1,9 +1,9 @@
 import type { mongo } from 'mongoose';
-import type { KeyedFields } from '../model/keyed-fields.js';
+import type { KeyedFields } from './keyed-fields.js';
 import type { AnyReadModel } from '../model/read-model.js';
 import type { Database } from '../mongo/cluster.js';
 import { findAll, scanEncoded } from '../mongo/find-all.js';
-import { copyName, type Copy } from './copy.js';
+import { copyName, type Copy } from './generation.js';
 import type { MarkDocument, RowDocument } from './documents.js';
 import { unlessOvertaken, writeGuarded, type GuardedWrite } from './guarded-write.js';
 import { markSchema, PRESENT, rowSchema } from './indexes.js';

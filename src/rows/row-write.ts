@@ -1,5 +1,5 @@
 import { filterFields } from '../model/read-model.js';
-import { nextRevision } from '../model/revision.js';
+import { nextRevision } from '../consistency/revision.js';
 import type { RowData, RowDocument } from './documents.js';
 import type { GuardedWrite } from './guarded-write.js';
 import { keyMaker } from './row-keys.js';

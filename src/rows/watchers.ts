@@ -1,6 +1,6 @@
 import { filterFields, type AnyReadModel, type Scalar } from '../model/read-model.js';
 import { boardIds, type Board } from './board.js';
-import { FIRST_COPY } from './copy.js';
+import { FIRST_COPY } from './generation.js';
 import type { MarkDocument, RowData, RowDocument } from './documents.js';
 import { collectionsOf } from './row-store.js';
 

@@ -1,4 +1,4 @@
-import type { ResponseBudget } from '../model/response-budget.js';
+import type { ResponseBudget } from '../limits/response-budget.js';
 import type { LiveCopy, LiveRows } from '../queries/live-rows.js';
 import type { RowDocument } from '../rows/documents.js';
 import { RowChanges, type Interest, type RowChange } from './row-changes.js';

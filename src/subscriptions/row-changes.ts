@@ -1,6 +1,6 @@
-import { throttled } from '../model/errors.js';
+import { throttled } from '../errors.js';
 import type { AnyReadModel } from '../model/read-model.js';
-import { Wakeup } from '../model/wakeup.js';
+import { Wakeup } from '../concurrency/wakeup.js';
 import type { LiveCopy, LiveRows } from '../queries/live-rows.js';
 import type { Progress } from '../rows/board.js';
 import type { RowDocument } from '../rows/documents.js';

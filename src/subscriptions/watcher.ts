@@ -1,5 +1,5 @@
 import { refusal } from '../model/actor.js';
-import { badInput } from '../model/errors.js';
+import { badInput } from '../errors.js';
 import type { AnyReadModel, ReadModel, Row } from '../model/read-model.js';
 import { staleRead } from '../queries/consistency.js';
 import { pageQuery, type ListArguments, type Only } from '../queries/page-query.js';

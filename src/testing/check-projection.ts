@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { nextEvents, runsOf } from '../consumer/runs.js';
-import { deepCopy } from '../model/deep-copy.js';
-import { differences } from '../model/differences.js';
+import { deepCopy } from '../data/deep-copy.js';
+import { differences } from '../data/differences.js';
 import type { RawEvent } from '../model/events.js';
-import type { FoldedRow } from '../model/fold.js';
+import type { FoldedRow } from '../domain/fold.js';
 import { streamName } from '../model/names.js';
 import type { Projection } from '../model/projection.js';
 import type { Replay } from '../outbox/replay.js';
-import { foldSteps, stepsOf, type Stop } from '../projector/fold-batch.js';
+import { foldSteps, stepsOf, type Stop } from '../projector/folding/fold-batch.js';
 import { following } from './declared-by.js';
 import { deliveries, type Delivery } from './deliveries.js';
 import { assertAudited, plainFold } from './given-projection.js';

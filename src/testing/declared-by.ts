@@ -1,6 +1,6 @@
 import type { Events, RawEvent } from '../model/events.js';
 import type { Projection } from '../model/projection.js';
-import { withOwners } from '../model/with-owners.js';
+import { withOwners } from '../domain/with-owners.js';
 
 /** The aggregate that a test made each event for. A test has no app in which to look it up. */
 export const declaredBy = new WeakMap<RawEvent, Events>();

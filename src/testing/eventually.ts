@@ -1,4 +1,4 @@
-import { pause } from '../model/retry.js';
+import { pause } from '../concurrency/retry.js';
 
 /** Runs `check` until it no longer throws, and gives its result. After `timeoutMs` it throws the last failure. */
 export async function eventually<Result>(check: () => Result | Promise<Result>, timeoutMs = 30_000): Promise<Result> {

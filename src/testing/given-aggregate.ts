@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import type { Actor } from '../model/actor.js';
 import { stateOf, type Aggregate, type Command } from '../model/aggregate.js';
-import { decide, parseInput } from '../model/decide.js';
-import { TidemarkError, type ErrorCode } from '../model/errors.js';
+import { decide, parseInput } from '../domain/decide.js';
+import { TidemarkError, type ErrorCode } from '../errors.js';
 import type { EventSchemas, NewEvent } from '../model/events.js';
-import { readEvent } from '../model/read-event.js';
+import { readEvent } from '../domain/read-event.js';
 import { stream, TEST_TIME, type GivenEvent } from './history.js';
 
 export interface Decision<Schemas extends EventSchemas, State> {

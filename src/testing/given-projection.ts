@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
-import { auditRow } from '../model/audit.js';
+import { auditRow } from '../domain/audit.js';
 import type { RawEvent } from '../model/events.js';
-import { keysOf, readEventFor, type FoldedRow } from '../model/fold.js';
-import { copyOf } from '../model/plain-json.js';
+import { keysOf, readEventFor, type FoldedRow } from '../domain/fold.js';
+import { copyOf } from '../data/plain-json.js';
 import type { Projection } from '../model/projection.js';
-import { foldSteps, stepsOf, type Stop } from '../projector/fold-batch.js';
+import { foldSteps, stepsOf, type Stop } from '../projector/folding/fold-batch.js';
 import { following } from './declared-by.js';
 
 /** Each stream in turn, each event once and in order. */

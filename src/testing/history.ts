@@ -1,4 +1,4 @@
-import { encodeEvent } from '../model/decide.js';
+import { encodeEvent } from '../domain/decide.js';
 import type { Events, EventSchemas, NewEvent, RawEvent } from '../model/events.js';
 import { streamName } from '../model/names.js';
 import { declaredBy } from './declared-by.js';

@@ -10,7 +10,7 @@ export { stream } from './history.js';
 export type { GivenEvent } from './history.js';
 export { simulate } from './simulation.js';
 export type { Simulation } from './simulation.js';
-export type { LedgerEntry, StandIn, StandInMode } from '../reactions/stand-in.js';
+export type { LedgerEntry, StandIn, StandInMode } from '../local-servers/stand-in.js';
 
 // Against real servers
 export { startTestApp } from './test-app.js';

@@ -3,7 +3,7 @@ import type { Provider } from '../model/provider.js';
 import { asOutageOf, type ProviderClient } from '../reactions/calls.js';
 import { modulePorts } from '../reactions/ports.js';
 import type { Ports } from '../reactions/run-handler.js';
-import type { StandIn, StandIns } from '../reactions/stand-in.js';
+import type { StandIn, StandIns } from '../local-servers/stand-in.js';
 
 /** Nothing here waits for the real clock: there is no circuit breaker, and a call that hangs times out at once. */
 function simulatedClient(provider: Provider, url: string, standIn: StandIn | undefined): ProviderClient {

@@ -11,8 +11,8 @@ import { defineConfig, selectModules, type Config } from '../model/config.js';
 import type { EventOf, Events, EventSchemas } from '../model/events.js';
 import type { Provider } from '../model/provider.js';
 import type { Sent } from '../mutations/receipt.js';
-import { startStandIns, type StandIn, type StandIns } from '../reactions/stand-in.js';
-import { startServers } from '../servers/index.js';
+import { startStandIns, type StandIn, type StandIns } from '../local-servers/stand-in.js';
+import { startServers } from '../local-servers/index.js';
 import { TestClient } from './test-client.js';
 import { createTestDatabases, type TestDatabases } from './test-databases.js';
 

@@ -2,7 +2,7 @@ import { randomInt } from 'node:crypto';
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InvalidArgumentError, Option, program } from 'commander';
-import { isMongodEmulated } from '../../src/servers/programs/mongod.js';
+import { isMongodEmulated } from '../../src/local-servers/programs/mongod.js';
 import { check, holds } from './check/checks.js';
 import { Site } from './cluster/site.js';
 import { GUARDS } from './guards.js';

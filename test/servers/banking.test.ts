@@ -5,7 +5,7 @@ import { listDeadLetters } from '../../src/admin/dead-letters.js';
 import { followRebuild, startRebuild } from '../../src/admin/rebuild.js';
 import { reconcile } from '../../src/admin/reconcile.js';
 import { Member } from '../../src/kafka/member.js';
-import { interruptServer, resumeServer } from '../../src/servers/index.js';
+import { interruptServer, resumeServer } from '../../src/local-servers/index.js';
 import { callConnect, sql, startPostgresServers, type PostgresServers } from '../support/postgres.js';
 
 let servers: PostgresServers;

@@ -6,7 +6,7 @@ import { Access, defineConfig, defineModule } from 'tidemark';
 import { mount, type Mounted } from 'tidemark/server';
 import { eventually, startTestApp, type TestApp } from 'tidemark/testing';
 import { Arg, Int, Query, Resolver } from 'type-graphql';
-import { decodeToken, encodeToken } from '../../src/model/token.js';
+import { decodeToken, encodeToken } from '../../src/consistency/consistency-token.js';
 import { ADD, COUNTER, COUNTER_UPDATED, countersModule } from '../support/counters.js';
 import { codesOf, range } from '../support/inspect.js';
 import { rawSocket } from '../support/raw-socket.js';

@@ -2,7 +2,7 @@ import { afterAll, beforeAll, expect, jest, test } from '@jest/globals';
 import { command, defineAggregate, defineModule, rejected } from 'tidemark';
 import { eventually, startTestApp, type TestApp } from 'tidemark/testing';
 import { z } from 'zod';
-import { pause } from '../../src/model/retry.js';
+import { pause } from '../../src/concurrency/retry.js';
 import { Snapshots } from '../../src/outbox/snapshots.js';
 import { ADD, counter, countersModule, TAKE } from '../support/counters.js';
 import { codesOf, logOf, range, send, storedVersions } from '../support/inspect.js';

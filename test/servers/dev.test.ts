@@ -2,7 +2,7 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { eventually } from 'tidemark/testing';
-import { serverStatus, stopServers } from '../../src/servers/index.js';
+import { serverStatus, stopServers } from '../../src/local-servers/index.js';
 import { ADD, COUNTER } from '../support/counters.js';
 import { codesOf, range } from '../support/inspect.js';
 import { clientOf, linkPackages, makeProject, tidemark } from '../support/project.js';

@@ -3,7 +3,7 @@ import { execa } from 'execa';
 import { eventually } from 'tidemark/testing';
 import { z } from 'zod';
 import { partitionOf } from '../../src/kafka/partitioner.js';
-import { kafkaJava } from '../../src/servers/index.js';
+import { kafkaJava } from '../../src/local-servers/index.js';
 import { brokersOf, recordsIn } from '../support/messaging.js';
 import { keyboardAndCables } from '../support/order-input.js';
 import { startShipped } from '../support/shipped.js';

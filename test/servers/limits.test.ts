@@ -3,7 +3,7 @@ import { request } from 'node:http';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { eventually, startTestApp, type TestApp } from 'tidemark/testing';
 import { startApp } from '../../src/app/start-app.js';
-import { decodeToken, encodeToken } from '../../src/model/token.js';
+import { decodeToken, encodeToken } from '../../src/consistency/consistency-token.js';
 import { cardsModule } from '../support/cards.js';
 import { ADD, COUNTER, COUNTER_UPDATED, countersModule } from '../support/counters.js';
 import { codesOf, range, storedVersions } from '../support/inspect.js';

@@ -7,7 +7,7 @@ import { afterEach, beforeEach, expect, test } from '@jest/globals';
 import { execa, type Options, type Result } from 'execa';
 import { Kafka, logLevel, Partitioners } from 'kafkajs';
 import mongoose from 'mongoose';
-import { usesCompose } from '../../src/servers/compose.js';
+import { usesCompose } from '../../src/local-servers/compose.js';
 import {
   interruptServer,
   kafkaJava,
@@ -17,8 +17,8 @@ import {
   stopServers,
   type ServerName,
   type StartedServers,
-} from '../../src/servers/index.js';
-import { until } from '../../src/servers/until.js';
+} from '../../src/local-servers/index.js';
+import { until } from '../../src/local-servers/until.js';
 
 let project: string;
 let directory: string;

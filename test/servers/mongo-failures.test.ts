@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from '@jest/globals';
 import { eventually, startTestApp, type TestApp } from 'tidemark/testing';
-import { interruptServer, resumeServer, startServers, type StartedServers } from '../../src/servers/index.js';
+import { interruptServer, resumeServer, startServers, type StartedServers } from '../../src/local-servers/index.js';
 import { card, cardsModule } from '../support/cards.js';
 import { ADD, COUNTER, counter, COUNTER_UPDATED, countersModule } from '../support/counters.js';
 import { codesOf, logOf, range, readTopic, send, storedVersions, versionsIn } from '../support/inspect.js';

@@ -4,7 +4,7 @@ import { trace } from '@opentelemetry/api';
 import { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-base';
 import type { TestApp } from 'tidemark/testing';
 import { product } from '../../modules/inventory/product.js';
-import { choosePorts } from '../../src/servers/ports.js';
+import { choosePorts } from '../../src/local-servers/ports.js';
 import { logOf, readTopic } from '../support/inspect.js';
 import { soon } from '../support/reactors.js';
 import { line } from '../support/saga.js';

@@ -8,7 +8,7 @@ import { column, defineSource, defineTable, defineTableProjection, many, type Po
 import { eventually, startTestApp, type TestApp, type TestAppOptions } from 'tidemark/testing';
 import { bankingModule } from '../../modules/banking/index.js';
 import { reconcile } from '../../src/admin/reconcile.js';
-import { interruptServer, resumeServer } from '../../src/servers/index.js';
+import { interruptServer, resumeServer } from '../../src/local-servers/index.js';
 import { removeNamespace } from '../../src/testing/test-app.js';
 import {
   callConnect,

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { afterAll, expect, test } from '@jest/globals';
 import { eventually } from 'tidemark/testing';
 import { createLogger } from '../../src/app/logger.js';
-import { interruptServer, resumeServer, startServers } from '../../src/servers/index.js';
+import { interruptServer, resumeServer, startServers } from '../../src/local-servers/index.js';
 import { admin, deposit, rowOf, SLOW_MS, startLedger } from '../support/ledger.js';
 
 const directory = mkdtempSync(join(tmpdir(), 'tidemark-read-side-'));

@@ -1,7 +1,7 @@
 import { afterEach, expect, test } from '@jest/globals';
 import { eventually } from 'tidemark/testing';
 import { Lease } from '../../src/mongo/lease.js';
-import { beginRebuild, firstControl, switchToNext } from '../../src/projector/control.js';
+import { beginRebuild, firstControl, switchToNext } from '../../src/projector/rebuilding/control.js';
 import { BoardStore } from '../../src/rows/board-store.js';
 import { Feed } from '../../src/rows/feed.js';
 import {

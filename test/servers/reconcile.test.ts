@@ -2,7 +2,7 @@ import { afterAll, afterEach, beforeAll, describe, expect, test } from '@jest/gl
 import mongoose from 'mongoose';
 import { eventually } from 'tidemark/testing';
 import { createLogger } from '../../src/app/logger.js';
-import { reconcilerLease } from '../../src/projector/reconciler.js';
+import { reconcilerLease } from '../../src/projector/reconciling/reconciler.js';
 import {
   admin,
   collection,

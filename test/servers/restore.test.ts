@@ -6,7 +6,7 @@ import { paymentProvider } from '../../modules/payments/provider.js';
 import { reconcile } from '../../src/admin/reconcile.js';
 import { startNewEpoch } from '../../src/admin/restored.js';
 import { dueWorkIn } from '../../src/consumer/due-work.js';
-import { FORMAT } from '../../src/model/format.js';
+import { FORMAT } from '../../src/consistency/format.js';
 import { Cluster } from '../../src/mongo/cluster.js';
 import { removeNamespace } from '../../src/testing/test-app.js';
 import { send } from '../support/inspect.js';

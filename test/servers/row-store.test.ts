@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, jest, test } from '@jest/globals';
 import { eventually, startTestApp, type TestApp } from 'tidemark/testing';
 import { BoardStore } from '../../src/rows/board-store.js';
-import { FIRST_COPY } from '../../src/rows/copy.js';
+import { FIRST_COPY } from '../../src/rows/generation.js';
 import { Feed } from '../../src/rows/feed.js';
 import { RowStore } from '../../src/rows/row-store.js';
 import { channels } from '../../src/rows/watchers.js';

@@ -2,7 +2,7 @@ import { mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pg from 'pg';
-import { startServers } from '../../src/servers/index.js';
+import { startServers } from '../../src/local-servers/index.js';
 
 /** A PostgreSQL and a Connect that belong to one test file, which may therefore kill them. */
 export async function startPostgresServers() {

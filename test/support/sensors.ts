@@ -11,8 +11,8 @@ import {
 import { eventually, startTestApp } from 'tidemark/testing';
 import { z } from 'zod';
 import { dueWorkIn } from '../../src/consumer/due-work.js';
-import { consumerOf } from '../../src/projector/parking.js';
-import { copyName } from '../../src/rows/copy.js';
+import { consumerOf } from '../../src/projector/folding/parking.js';
+import { copyName } from '../../src/rows/generation.js';
 import { PATIENCE_MS, produce, untilRead, valuesIn } from './messaging.js';
 
 export const GROUPS = [consumerOf(copyName('totals', 1)), 'processor.double', 'reactor.tally'];

@@ -1,5 +1,5 @@
 import { fileURLToPath } from 'node:url';
-import { startServers } from '../../dist/servers/index.js';
+import { startServers } from '../../dist/local-servers/index.js';
 
 /** Jest's global set-up. The workers inherit the settings through the environment. */
 export default async function startTestServers() {

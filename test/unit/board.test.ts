@@ -1,7 +1,7 @@
 import { beforeEach, expect, test } from '@jest/globals';
-import { CLOCK_SKEW_MS } from '../../src/model/clock.js';
-import { FORMAT } from '../../src/model/format.js';
-import { encodeInstant, NO_INSTANT, tickOf } from '../../src/model/instant.js';
+import { CLOCK_SKEW_MS } from '../../src/consistency/clock.js';
+import { FORMAT } from '../../src/consistency/format.js';
+import { encodeInstant, NO_INSTANT, tickOf } from '../../src/consistency/instant.js';
 import { Board, boardIds, partitionField } from '../../src/rows/board.js';
 
 const COPY = 'orders.1';

@@ -2,8 +2,8 @@ import { expect, test } from '@jest/globals';
 import { command, defineAggregate, rejected } from 'tidemark';
 import { z } from 'zod';
 import { anonymous } from '../../src/model/actor.js';
-import { MAX_COMMIT_BYTES, MAX_COMMIT_EVENTS } from '../../src/model/decide.js';
-import { forbidden, TidemarkError } from '../../src/model/errors.js';
+import { MAX_COMMIT_BYTES, MAX_COMMIT_EVENTS } from '../../src/domain/decide.js';
+import { forbidden, TidemarkError } from '../../src/errors.js';
 import { EvolveFailure, plan } from '../../src/mutations/plan.js';
 import { prepare } from '../../src/mutations/request.js';
 

@@ -1,8 +1,8 @@
 import { expect, test } from '@jest/globals';
 import { defineConfig, defineModule, defineProcessor, defineTopic } from 'tidemark';
 import { z } from 'zod';
-import { formatOrigin, parseOrigin, splitOrigin } from '../../src/model/origin.js';
-import { TopicMarks } from '../../src/projector/topic-marks.js';
+import { formatOrigin, parseOrigin, splitOrigin } from '../../src/consistency/origin.js';
+import { TopicMarks } from '../../src/projector/folding/topic-checkpoints.js';
 
 const [left, right] = ['left', 'right'].map((name) => defineTopic({ name, format: 'text', schema: z.string() }));
 const whole = (version) => ({ parts: 1n, stream: 'text/a b@1.2', epoch: 1, version });

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { addShare, formatOrigin, NO_SHARE, parseOrigin, splitOrigin, WHOLE_SHARE } from '../../src/model/origin.js';
-import { TopicMarks } from '../../src/projector/topic-marks.js';
+import { addShare, formatOrigin, NO_SHARE, parseOrigin, splitOrigin, WHOLE_SHARE } from '../../src/consistency/origin.js';
+import { TopicMarks } from '../../src/projector/folding/topic-checkpoints.js';
 
 const STREAM = 'order/a';
 const SEEDED = { seed: 4177, numRuns: 200 };

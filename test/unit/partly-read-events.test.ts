@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import { defineEvents, versioned } from 'tidemark';
 import { checkProjection, givenStreams, simulate, stream } from 'tidemark/testing';
 import { z } from 'zod';
-import { NewerEventError, readEvent } from '../../src/model/read-event.js';
+import { NewerEventError, readEvent } from '../../src/domain/read-event.js';
 import { harbour, narrowly } from '../support/harbour.js';
 
 const leg = z.object({ port: z.string() });

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { expect, test } from '@jest/globals';
-import { prototypeToPatch } from '../../src/model/patch-target.js';
+import { prototypeToPatch } from '../../src/patch-target.js';
 
 class Pump {
   declare pressure: number;

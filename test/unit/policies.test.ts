@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import { given, givenStreams, stream } from 'tidemark/testing';
 import { policyCoverage } from '../../modules/policies/coverage.js';
 import { policy } from '../../modules/policies/policy.js';
-import { foldEvent, readEventFor } from '../../src/model/fold.js';
+import { foldEvent, readEventFor } from '../../src/domain/fold.js';
 
 const { issuePolicy, lapseCoverage, submitEndorsement } = policy.commands;
 const effectiveDate = '2024-03-01';

@@ -15,7 +15,7 @@ import {
 import { simulate, type Simulation } from 'tidemark/testing';
 import { z } from 'zod';
 import { providerClient } from '../../src/reactions/calls.js';
-import { StandIn } from '../../src/reactions/stand-in.js';
+import { StandIn } from '../../src/local-servers/stand-in.js';
 import { verdict } from '../../src/reactions/verdict.js';
 
 const nothing = z.object({});

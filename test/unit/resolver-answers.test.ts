@@ -2,8 +2,8 @@ import 'reflect-metadata';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { GraphQLError, GraphQLScalarType } from 'graphql';
 import { Arg, createUnionType, Directive, Field, InputType, Int, ObjectType, Query, Resolver } from 'type-graphql';
-import { buildTypeSchema } from '../../src/gateway/build-schema.js';
-import { rejected } from '../../src/model/errors.js';
+import { buildTypeSchema } from '../../src/resolvers/build-schema.js';
+import { rejected } from '../../src/errors.js';
 import { bareGateway, type BareGateway } from '../support/bare-gateway.js';
 
 const Json = new GraphQLScalarType({ name: 'Json' });

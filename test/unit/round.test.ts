@@ -10,7 +10,7 @@ import {
   newBatch,
   planRound,
   runsToLookUp,
-} from '../../src/projector/round.js';
+} from '../../src/projector/folding/round.js';
 
 const till = defineEvents('till', { Rung: z.object({ amount: z.int() }) });
 

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { defineEvents, defineProjection, versioned } from 'tidemark';
 import { checkProjection, givenStreams, stream } from 'tidemark/testing';
 import { z } from 'zod';
-import { foldEvent, readEventFor } from '../../src/model/fold.js';
+import { foldEvent, readEventFor } from '../../src/domain/fold.js';
 import { book, stepping } from '../support/library.js';
 
 const shelved = (data) => ({ type: 'Shelved', data: { shelves: ['a', 'b'], tags: ['old'], ...data } });

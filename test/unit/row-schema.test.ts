@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import { defineEvents, defineProjection, money } from 'tidemark';
 import { givenStreams, stream } from 'tidemark/testing';
 import { z } from 'zod';
-import { foldSteps, stepsOf } from '../../src/projector/fold-batch.js';
+import { foldSteps, stepsOf } from '../../src/projector/folding/fold-batch.js';
 
 const jar = defineEvents('jar', { Dropped: z.object({ coin: z.string() }) });
 const row = z.object({ coins: z.array(money()).default([]), label: z.string().trim().optional() });

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
 import { checkProjection, given, givenStreams, stream } from 'tidemark/testing';
-import { eventJsonSchemas } from '../../src/model/event-schemas.js';
+import { eventJsonSchemas } from '../../src/domain/event-schemas.js';
 import config from '../../tidemark.config.js';
 
 /**

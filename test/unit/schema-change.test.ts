@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { z } from 'zod';
-import { whyNotAccepted } from '../../src/model/schema-change.js';
+import { whyNotAccepted } from '../../src/domain/schema-change.js';
 
 function change(before, after) {
   const [was, is] = [before, after].map((shape) => z.toJSONSchema(z.object(shape), { io: 'input' }));

@@ -4,11 +4,11 @@ import { mkdir, mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promis
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
-import { serverStatus, startServers, stopServers, type ServerName } from '../../src/servers/index.js';
-import { planServers } from '../../src/servers/plan.js';
-import { identify, isAlive } from '../../src/servers/process-identity.js';
-import { cached } from '../../src/servers/programs/cache.js';
-import { updateRecord } from '../../src/servers/record.js';
+import { serverStatus, startServers, stopServers, type ServerName } from '../../src/local-servers/index.js';
+import { planServers } from '../../src/local-servers/plan.js';
+import { identify, isAlive } from '../../src/local-servers/process-identity.js';
+import { cached } from '../../src/local-servers/programs/cache.js';
+import { updateRecord } from '../../src/local-servers/record.js';
 
 let directory: string;
 beforeEach(async () => {

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { Shares } from '../../src/model/shares.js';
+import { Shares } from '../../src/limits/shares.js';
 
 function takeAll(shares: Shares, caller: string): number {
   while (shares.take(caller));

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { Suspects } from '../../src/projector/suspects.js';
+import { Suspects } from '../../src/projector/reconciling/suspects.js';
 
 function dueAt(...times: number[]) {
   const suspects = new Suspects();

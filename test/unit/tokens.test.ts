@@ -1,8 +1,8 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { isId } from '../../src/model/names.js';
-import { nextRevision } from '../../src/model/revision.js';
-import { decodeToken, encodeToken } from '../../src/model/token.js';
+import { nextRevision } from '../../src/consistency/revision.js';
+import { decodeToken, encodeToken } from '../../src/consistency/consistency-token.js';
 import { parseDemands } from '../../src/queries/consistency.js';
 
 const token = { epoch: 1, aggregate: 'order', streamId: 'a:b/c,\n d', version: 3, nonce: 123_456_789_012_345 };

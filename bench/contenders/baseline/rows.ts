@@ -1,5 +1,5 @@
 import type { mongo } from 'mongoose';
-import { groupBy } from '../../../dist/model/group-by.js';
+import { groupBy } from '../../../dist/concurrency/group-by.js';
 import { fromCents, toCents } from '../../../dist/model/money.js';
 import type { PlacedOrder } from '../../data/orders.js';
 import type { Namespace } from '../../harness/namespace.js';

@@ -1,4 +1,4 @@
-import { startServers } from '../../../dist/servers/index.js';
+import { startServers } from '../../../dist/local-servers/index.js';
 import { createTestDatabases } from '../../../dist/testing/test-databases.js';
 import { bankingModule } from '../../../modules/banking/index.js';
 import type { Bench } from '../../harness/bench.js';

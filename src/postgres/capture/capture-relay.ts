@@ -1,8 +1,8 @@
 import type { Logger } from 'pino';
 import type { Brokers } from '../../kafka/brokers.js';
-import { untilNextBeat } from '../../model/announcement.js';
-import type { Instant } from '../../model/instant.js';
-import { keepRunning, pause, runTogether } from '../../model/retry.js';
+import { untilNextBeat } from '../../consistency/watermark.js';
+import type { Instant } from '../../consistency/instant.js';
+import { keepRunning, pause, runTogether } from '../../concurrency/retry.js';
 import { Lease, type Held } from '../../mongo/lease.js';
 import { TopicEnds, type SavedEnds } from '../../outbox/topic-ends.js';
 import type { BoardStore } from '../../rows/board-store.js';

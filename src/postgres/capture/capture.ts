@@ -1,8 +1,8 @@
 import pg from 'pg';
 import type { Brokers } from '../../kafka/brokers.js';
-import { differences } from '../../model/differences.js';
-import { SetupError } from '../../model/errors.js';
-import { once, pause } from '../../model/retry.js';
+import { differences } from '../../data/differences.js';
+import { SetupError } from '../../errors.js';
+import { once, pause } from '../../concurrency/retry.js';
 import { Database, sqlStateOf } from '../database.js';
 import { migrate } from '../migrate.js';
 import type { ConnectorConfig } from '../tables/existing-connector.js';

@@ -1,5 +1,5 @@
-import { messageOf } from '../../model/errors.js';
-import type { Tick } from '../../model/instant.js';
+import { messageOf } from '../../errors.js';
+import type { Tick } from '../../consistency/instant.js';
 import type { PostgresSource } from '../tables/source.js';
 import type { Field, Table } from '../tables/table.js';
 import type { Stamp } from './position.js';

@@ -1,4 +1,4 @@
-import { SetupError } from '../../model/errors.js';
+import { SetupError } from '../../errors.js';
 import type { Query } from '../database.js';
 import type { Table } from '../tables/table.js';
 import { sqlName } from './read-tables.js';

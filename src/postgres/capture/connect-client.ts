@@ -1,5 +1,5 @@
-import { messageOf } from '../../model/errors.js';
-import { pause } from '../../model/retry.js';
+import { messageOf } from '../../errors.js';
+import { pause } from '../../concurrency/retry.js';
 import type { ConnectorConfig } from '../tables/existing-connector.js';
 
 const REQUEST_MS = 30_000;

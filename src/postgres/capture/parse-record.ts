@@ -1,4 +1,4 @@
-import { STRING_OR_NUMBER } from '../../model/exact-json.js';
+import { STRING_OR_NUMBER } from '../../data/exact-json.js';
 
 export type Struct = Readonly<Record<string, unknown>>;
 

@@ -1,5 +1,5 @@
 import pg from 'pg';
-import { groupBy } from '../../model/group-by.js';
+import { groupBy } from '../../concurrency/group-by.js';
 import type { Query } from '../database.js';
 import type { Field, Table } from '../tables/table.js';
 import { fill, keyFrom, type Cells, type RowChange } from './change.js';

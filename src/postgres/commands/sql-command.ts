@@ -1,8 +1,8 @@
 import type { z } from 'zod';
 import type { AnyCommand, CommandContext } from '../../model/aggregate.js';
-import { SetupError } from '../../model/errors.js';
+import { SetupError } from '../../errors.js';
 import type { Receipt } from '../../mutations/receipt.js';
-import type { SendId } from '../../mutations/send.js';
+import type { SendId } from '../../mutations/field-series.js';
 import { aggregateOf, type PostgresSource } from '../tables/source.js';
 
 /** Runs a statement in the command's transaction. Every `${value}` goes as a parameter, so text stays text. */

@@ -1,7 +1,7 @@
-import type { Clock } from '../../model/clock.js';
-import { argumentsFor } from '../../model/decide.js';
-import { badInput, rejected, TidemarkError } from '../../model/errors.js';
-import { backoff, once, pause } from '../../model/retry.js';
+import type { Clock } from '../../consistency/clock.js';
+import { argumentsFor } from '../../domain/decide.js';
+import { badInput, rejected, TidemarkError } from '../../errors.js';
+import { backoff, once, pause } from '../../concurrency/retry.js';
 import { receiptFor, type Sent } from '../../mutations/receipt.js';
 import type { CommandRequest } from '../../mutations/request.js';
 import { checkRepeat, versionConflict, type CommandStore, type Earlier } from '../../mutations/store.js';

@@ -1,4 +1,4 @@
-import { groupBy } from '../../model/group-by.js';
+import { groupBy } from '../../concurrency/group-by.js';
 import type { RowData } from '../../rows/documents.js';
 import type { Field } from '../tables/table.js';
 import { nodeId, splitNodeId, type Node } from './node.js';

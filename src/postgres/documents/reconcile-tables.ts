@@ -1,8 +1,8 @@
-import { differences, WHOLE_ROW } from '../../model/differences.js';
+import { differences, WHOLE_ROW } from '../../data/differences.js';
 import type { Target } from '../../projector/builder.js';
-import type { Drift, Finding, Slice } from '../../projector/findings.js';
-import { rowIds } from '../../projector/reconcile-events.js';
-import { SETTLE_MS, Suspects, type Suspicion } from '../../projector/suspects.js';
+import type { Drift, Finding, Slice } from '../../projector/reconciling/findings.js';
+import { rowIds } from '../../projector/reconciling/reconcile-events.js';
+import { SETTLE_MS, Suspects, type Suspicion } from '../../projector/reconciling/suspects.js';
 import { readMatching, readPage } from '../capture/read-tables.js';
 import type { Query } from '../database.js';
 import type { Table } from '../tables/table.js';

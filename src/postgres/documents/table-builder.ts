@@ -1,5 +1,5 @@
 import type { Source } from '../../consumer/source.js';
-import { groupBy } from '../../model/group-by.js';
+import { groupBy } from '../../concurrency/group-by.js';
 import type { Builder, Target } from '../../projector/builder.js';
 import type { BoardStore } from '../../rows/board-store.js';
 import type { Capture } from '../capture/capture.js';

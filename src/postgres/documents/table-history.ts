@@ -1,5 +1,5 @@
 import type { History, HistoryPage } from '../../consumer/source.js';
-import { pause } from '../../model/retry.js';
+import { pause } from '../../concurrency/retry.js';
 import type { Capture } from '../capture/capture.js';
 import type { Change } from '../capture/change.js';
 import { readPage, sqlName, STAMP } from '../capture/read-tables.js';

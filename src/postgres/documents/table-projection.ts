@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { SetupError } from '../../model/errors.js';
+import { SetupError } from '../../errors.js';
 import { identifier } from '../../model/names.js';
 import {
   checkReadModel,

@@ -1,4 +1,4 @@
-import { groupBy } from '../../model/group-by.js';
+import { groupBy } from '../../concurrency/group-by.js';
 import type { Target } from '../../projector/builder.js';
 import { lookUp, type Change, type RowChange } from '../capture/change.js';
 import { newestLsn } from '../capture/position.js';

@@ -1,6 +1,6 @@
-import { checkRow } from '../../model/check-row.js';
-import { differences } from '../../model/differences.js';
-import { messageOf } from '../../model/errors.js';
+import { checkRow } from '../../data/check-row.js';
+import { differences } from '../../data/differences.js';
+import { messageOf } from '../../errors.js';
 import type { Target } from '../../projector/builder.js';
 import { rowWriter } from '../../rows/row-write.js';
 import { assembler, documentId } from './assemble.js';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { checkRow } from '../../model/check-row.js';
+import { checkRow } from '../../data/check-row.js';
 import { money } from '../../model/money.js';
 import { bigInteger, dateTime, decimal } from '../../model/values.js';
 import { decimalFromBytes, withScale } from './decimals.js';

@@ -1,4 +1,4 @@
-import { SetupError } from '../../model/errors.js';
+import { SetupError } from '../../errors.js';
 import type { RecordFormat } from './record-format.js';
 
 export type ConnectorConfig = Readonly<Record<string, string>>;

@@ -1,4 +1,4 @@
-import { SetupError } from '../../model/errors.js';
+import { SetupError } from '../../errors.js';
 import type { Column } from './columns.js';
 import type { PostgresSource } from './source.js';
 

@@ -1,7 +1,7 @@
 import mongoose, { type mongo } from 'mongoose';
-import { choosePorts, loopback } from '../../../src/servers/ports.js';
-import { fetchMongod } from '../../../src/servers/programs/mongod.js';
-import type { Task } from '../../../src/servers/server.js';
+import { choosePorts, loopback } from '../../../src/local-servers/ports.js';
+import { fetchMongod } from '../../../src/local-servers/programs/mongod.js';
+import type { Task } from '../../../src/local-servers/server.js';
 import { waitFor } from '../wait-for.js';
 import { Child } from './child.js';
 import type { Site } from './site.js';

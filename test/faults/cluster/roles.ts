@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { request } from 'undici';
-import { choosePorts, loopback } from '../../../src/servers/ports.js';
+import { choosePorts, loopback } from '../../../src/local-servers/ports.js';
 import { waitFor } from '../wait-for.js';
 import { Child } from './child.js';
 import { Clock } from './clock.js';

@@ -1,0 +1,85 @@
+import type { mongo } from 'mongoose';
+import { recordKey } from '../../consumer/dead-letters.js';
+import type { IncomingRecord } from '../../kafka/record.js';
+import type { RawEvent } from '../../model/events.js';
+import type { Origin } from '../../consistency/origin.js';
+import type { Projection } from '../../model/projection.js';
+import { backoff, pause } from '../../concurrency/retry.js';
+import type { RowDocument } from '../../rows/documents.js';
+import { unlessOvertaken, writeGuarded } from '../../rows/guarded-write.js';
+import { findByIds } from '../../rows/row-store.js';
+import { rowWriter } from '../../rows/row-write.js';
+import type { Target } from '../builder.js';
+import { foldSteps, type Stop } from './fold-batch.js';
+import { TopicMarks, type TopicMark } from './topic-checkpoints.js';
+
+/** A record with its event and the rows that it touches, or with the reason why it has none. */
+export interface TopicItem {
+  readonly record: IncomingRecord;
+  readonly origin: Origin | undefined;
+  readonly read: { readonly event: RawEvent; readonly keys: readonly string[] } | { readonly error: unknown };
+}
+
+async function readMarks(collection: mongo.Collection<TopicMark>, items: readonly TopicItem[]): Promise<TopicMarks> {
+  const stored = await findByIds(collection, TopicMarks.idsFor(items));
+  const marks = new TopicMarks(stored);
+  const repeats = items.map(({ record }) => record).filter((record) => marks.isRepeat(record));
+  for (const [id, mark] of await findByIds(collection, TopicMarks.skippedIds(repeats))) stored.set(id, mark);
+  return marks;
+}
+
+/**
+ * Folds records into the rows, each once, in one transaction with their partitions' marks. A record that cannot be folded
+ * is passed over and returned, to become a dead letter, and is folded once if it ever comes again and can be.
+ */
+export async function applyRecords(
+  projection: Projection,
+  target: Target,
+  items: readonly TopicItem[],
+  signal: AbortSignal,
+): Promise<Map<TopicItem, unknown>> {
+  const { store } = target;
+  const rowsIn = await store.rows();
+  const marksIn = (await store.marks()) as unknown as mongo.Collection<TopicMark>;
+  const stops = new Map<string, Stop>();
+  const causeOf = ({ record, read }: TopicItem): { error: unknown } | undefined =>
+    'error' in read ? read : stops.size > 0 ? stops.get(recordKey(record)) : undefined;
+
+  for (let conflicts = 0; ;) {
+    const marks = await readMarks(marksIn, items);
+    const failures = new Map<TopicItem, unknown>();
+    const steps = items.flatMap((item) => {
+      const { record, origin, read } = item;
+      const repeat = marks.isRepeat(record);
+      if (repeat && !marks.isOwed(record)) return [];
+      const failure = causeOf(item);
+      if (!repeat) marks.pass(record);
+      if (failure ? !repeat : repeat) marks.setOwed(record, failure !== undefined);
+      if (failure) failures.set(item, failure.error);
+      if (failure || 'error' in read) return [];
+      // Versions are used again after a restore, so an event from before it vouches for none of them.
+      if (origin?.epoch === store.copy.epoch) marks.arrive(origin);
+      // Each record stands as a stream of its own, so that one which fails stops no other.
+      return { stream: recordKey(record), raw: read.event, ...read };
+    });
+
+    const stored: Map<string, RowDocument> = await store.readRows([...new Set(steps.flatMap(({ keys }) => keys))]);
+    const rows = foldSteps(projection, steps, stored, stops);
+    if (!rows) continue;
+    if (marks.writes().length === 0) return failures;
+
+    await target.writable(signal);
+    const write = rowWriter(store);
+    const transaction = store.database.transaction(async (session) => {
+      await writeGuarded(marksIn, 'writes', marks.writes(), session);
+      await writeGuarded(
+        rowsIn,
+        'revision',
+        [...rows].map(([key, row]) => write(key, stored.get(key), row)),
+        session,
+      );
+    });
+    if (await unlessOvertaken(transaction)) return failures;
+    await pause(backoff(conflicts++, 1, 50));
+  }
+}

@@ -1,0 +1,47 @@
+import type { Run } from '../../consumer/runs.js';
+import type { Projection } from '../../model/projection.js';
+import { backoff, pause } from '../../concurrency/retry.js';
+import type { Replay } from '../../outbox/replay.js';
+import type { RowStore } from '../../rows/row-store.js';
+import type { Stop } from './fold-batch.js';
+import { readRound, writesOf } from './read-round.js';
+import { afterConflict, foldRound, newBatch } from './round.js';
+
+export interface ApplyOptions {
+  readonly projection: Projection;
+  readonly store: RowStore;
+  readonly replay: Replay;
+  /** Resolves when the copy may be written to. */
+  readonly writable: () => Promise<void>;
+}
+
+/**
+ * Brings the rows up to these runs, and returns the streams that stopped short. Whatever goes wrong in a round, the next
+ * reads again, which is safe because events that did apply are then dropped as repeats. `round.ts` has the decisions.
+ */
+export async function applyRuns(options: ApplyOptions, runs: readonly Run[]): Promise<Map<string, Stop>> {
+  const { projection, store } = options;
+  let batch = newBatch(runs);
+  while (batch.pending.length > 0) {
+    const read = await readRound(options, store, batch);
+    const outcome = foldRound(projection, read.round, read.rows);
+    batch = outcome.next;
+    if (outcome.kind !== 'folded') continue;
+
+    await options.writable();
+    const { rows, marks } = writesOf(store, read, outcome.rows);
+    if (await store.write(rows, marks)) continue;
+
+    const conflict = afterConflict(projection, read.round);
+    if (conflict.kind === 'split') {
+      const stops = new Map(conflict.stops);
+      for (const half of conflict.halves) {
+        for (const [stream, stop] of await applyRuns(options, half)) stops.set(stream, stop);
+      }
+      return stops;
+    }
+    batch = conflict.next;
+    if (batch.conflicts > 1) await pause(backoff(batch.conflicts, 1, 50));
+  }
+  return new Map(batch.stops);
+}

@@ -1,0 +1,83 @@
+import type { Logger } from 'pino';
+import type { Consumer } from '../../consumer/loop.js';
+import type { Announcement } from '../../consistency/watermark.js';
+import { encodeInstant } from '../../consistency/instant.js';
+import type { BoardStore } from '../../rows/board-store.js';
+import { boardIds, partitionField } from '../../rows/board.js';
+
+const MAX_ANNOUNCEMENTS = 256;
+
+/** The announcements for one topic that some partition may not have passed yet, oldest first. */
+class Announced {
+  all: Announcement[] = [];
+
+  add(announcement: Announcement): void {
+    if (this.all.at(-1)?.series !== announcement.series) this.all = [];
+    // A consumer that is far behind keeps every other one, which makes its `asOf` coarser but no less true.
+    if (this.all.length >= MAX_ANNOUNCEMENTS) this.all = this.all.filter((_, index) => index % 2 === 0);
+    this.all.push(announcement);
+  }
+
+  /** The encoded instant of the newest announcement that this position has passed, or ''. */
+  passed(partition: number, finished: number): string {
+    const newest = this.all.findLast(({ offsets }) => (offsets[partition] ?? 0) <= finished);
+    return newest ? encodeInstant(newest) : '';
+  }
+
+  forgetBefore(instant: string): void {
+    const first = this.all.findIndex((announcement) => encodeInstant(announcement) >= instant);
+    if (first > 0) this.all.splice(0, first);
+  }
+}
+
+/** Tells the board, for each partition that this process holds, the newest announcement that the copy has passed. */
+export function reportProgress<Item>(
+  options: { copy: string; topics: readonly string[]; consumer: Consumer<Item>; board: BoardStore; logger: Logger },
+  signal: AbortSignal,
+): void {
+  const { copy, topics, consumer, board, logger } = options;
+  const announced = new Map(topics.map((topic) => [topic, new Announced()]));
+  let reported: Record<string, string> = {};
+  let writing = false;
+
+  function report(): void {
+    if (writing || signal.aborted) return;
+    const passed: Record<string, string> = {};
+    for (const [topic, history] of announced) {
+      const { offsets = [0], series = 0 } = history.all.at(-1) ?? {};
+      offsets.forEach((_, partition) => (passed[partitionField(topic, partition)] = ''));
+      const instants = consumer.positions(topic, series).map(({ partition, finished }) => {
+        return (passed[partitionField(topic, partition)] = history.passed(partition, finished));
+      });
+      // A topic that was made again may have fewer partitions, and nobody holds those that are gone.
+      for (const partition of instants.length > 0 ? board.view.partitionsOf(copy, topic) : []) {
+        if (partition >= offsets.length) passed[partitionField(topic, partition)] = history.passed(partition, 0);
+      }
+      history.forgetBefore(instants.sort()[0] ?? '');
+    }
+    if (Object.entries(passed).every(([field, instant]) => instant <= (reported[field] ?? ''))) return;
+    writing = true;
+    board.reportProgress(copy, passed).then(
+      () => {
+        [reported, writing] = [passed, false];
+        report();
+      },
+      (error: unknown) => {
+        writing = false;
+        logger.debug({ err: error }, 'Could not report progress');
+      },
+    );
+  }
+
+  for (const [topic, history] of announced) {
+    const hear = (): void => {
+      const announcement = board.view.announcement(topic);
+      // One with no tick vouches for nothing.
+      if (announcement?.tick) history.add(announcement);
+      report();
+    };
+    board.view.listen(boardIds.announcement(topic), hear, signal);
+    hear();
+  }
+  consumer.onAdvance(report);
+}

@@ -1,0 +1,66 @@
+import { LRUCache } from 'lru-cache';
+import type { Publisher } from '../../kafka/publisher.js';
+import { differences } from '../../data/differences.js';
+import type { BoardStore } from '../../rows/board-store.js';
+import { boardIds } from '../../rows/board.js';
+import type { RowDocument } from '../../rows/documents.js';
+import { RowStore } from '../../rows/row-store.js';
+import type { Target } from '../builder.js';
+
+const REVISION_HEADER = 'tidemark-revision';
+const MAX_REMEMBERED_KEYS = 50_000;
+
+/**
+ * Gives the function that publishes rows as they now are. It is also called for a batch that came again, since the last
+ * attempt may have died before it got this far. A copy that is being rebuilt publishes nothing. When it goes live, it
+ * publishes those of its latest rows that the old copy, which was frozen for the switch, had not got to.
+ */
+export function rowPublisher(
+  publisher: Publisher,
+  topic: string,
+  board: BoardStore,
+  { store, logger }: Target,
+): (keys: readonly string[]) => Promise<void> {
+  const { model, copy } = store;
+  const unpublished = new LRUCache<string, true>({ max: MAX_REMEMBERED_KEYS });
+  const live = (): typeof copy | undefined => board.view.control(model.name)?.live;
+  const replaced = live()?.generation === copy.generation ? undefined : live();
+
+  async function send(rows: readonly RowDocument[]): Promise<void> {
+    await publisher.send(
+      topic,
+      rows.map(({ _id, data, revision }) => ({
+        key: _id,
+        value: data && JSON.stringify(data),
+        headers: { [REVISION_HEADER]: revision },
+      })),
+    );
+  }
+
+  async function sendMissed(): Promise<void> {
+    const keys = [...unpublished.keys()];
+    unpublished.clear();
+    const before = await new RowStore(store.database, model, replaced!).readRows(keys);
+    const rows = [...(await store.readRows(keys)).values()];
+    await send(rows.filter(({ _id, data }) => differences(before.get(_id)?.data ?? null, data).length > 0));
+  }
+
+  // In turn, so that a row which was read earlier is never sent after one that was read later.
+  let switched = Promise.resolve();
+  if (replaced) {
+    const stop = board.view.listen(boardIds.control(model.name), () => {
+      if (board.view.control(model.name)?.next?.generation === copy.generation) return;
+      stop();
+      if (live()?.generation !== copy.generation) return;
+      switched = sendMissed().catch((error: unknown) =>
+        logger.error({ err: error }, 'Could not publish the rows that changed during the switch'),
+      );
+    });
+  }
+
+  return async (keys) => {
+    if (live()?.generation !== copy.generation) return keys.forEach((key) => unpublished.set(key, true));
+    await switched;
+    await send([...(await store.readRows(keys)).values()]);
+  };
+}

@@ -1,0 +1,91 @@
+import { FORMAT, KEYED_ROWS_FORMAT } from '../../consistency/format.js';
+import { areKeyedAlike, keyedFieldsOf, type KeyedFields } from '../../rows/keyed-fields.js';
+import { shapeChanges, shapeOf } from '../../domain/projection-shape.js';
+import type { AnyReadModel } from '../../model/read-model.js';
+import type { Control, Copy } from '../../rows/generation.js';
+
+type Draft = Omit<Control, 'sequence'>;
+type Code = Omit<Copy, 'generation'>;
+type Definition = Pick<Copy, 'version' | 'shape'>;
+
+/** What a copy is like that this code begins. */
+export function codeOf(model: AnyReadModel, epoch: number): Code {
+  const fields = keyedFieldsOf(model);
+  return { version: model.version, epoch, shape: shapeOf(model), keyed: { ready: fields, wanted: fields } };
+}
+
+/** Whether this code may write to the copy. */
+export function isBuiltBy(copy: Copy | null, { version, shape }: Definition): boolean {
+  return copy?.version === version && shapeChanges(copy.shape, shape).length === 0;
+}
+
+/** How the code differs from the copies of its own version. It is empty if there are none, or one of them fits. */
+export function unversionedChanges(control: Control | undefined, { version, shape }: Definition): string[] {
+  const changes = [control?.live, control?.next].flatMap((copy) =>
+    copy?.version === version ? [shapeChanges(copy.shape, shape)] : [],
+  );
+  return changes.some(({ length }) => length === 0) ? [] : (changes.at(-1) ?? []);
+}
+
+/** The format rises only once the live copy has sort keys, so older builds serve it for as long as they safely can. */
+function withLive(control: Draft, live: Copy): Draft {
+  const hasKeys = Object.keys(live.keyed?.wanted ?? {}).length > 0;
+  return { ...control, live, format: hasKeys ? KEYED_ROWS_FORMAT : control.format };
+}
+
+/** The first copy is live at once: until it has caught up, responses say so with an `asOf` of null. */
+export function firstControl(code: Code): Draft {
+  const live = { ...code, generation: 1 };
+  return withLive({ format: FORMAT, live, next: null, retired: [], generations: 1, frozenUntil: 0 }, live);
+}
+
+function retire(control: Draft, copy: Copy | null, now: number): Control['retired'] {
+  return copy ? [...control.retired, { generation: copy.generation, at: now }] : control.retired;
+}
+
+/** Begins a new copy, unless this code is building one already. One that other code had begun is given up. */
+export function beginRebuild(control: Control | undefined, code: Code, now: number): Draft {
+  if (!control) return firstControl(code);
+  if (isBuiltBy(control.next, code) && control.next?.epoch === code.epoch) return control;
+  const generation = control.generations + 1;
+  const retired = retire(control, control.next, now);
+  return { ...control, next: { ...code, generation }, generations: generation, retired, frozenUntil: 0 };
+}
+
+/**
+ * Only a higher version rebuilds, so old and new code do not undo each other. In development there is no other code, and
+ * a changed shape is enough.
+ */
+export function needsRebuild({ live, next }: Control, code: Code, development: boolean): boolean {
+  if (code.version > Math.max(live.version, next?.version ?? 0)) return true;
+  const newest = next ?? live;
+  return development && newest.version === code.version && shapeChanges(newest.shape, code.shape).length > 0;
+}
+
+/** Records what a copy of this code's does not say yet: its shape, its `row`, or the sort keys that it should have. */
+function adopt(copy: Copy, code: Code): Copy {
+  if (!code.shape || !code.keyed || !isBuiltBy(copy, code)) return copy;
+  const { wanted } = code.keyed;
+  const shape = copy.shape && (copy.shape.row || !code.shape.row) ? copy.shape : code.shape;
+  if (shape === copy.shape && copy.keyed && areKeyedAlike(copy.keyed.wanted, wanted)) return copy;
+  return { ...copy, shape, keyed: { ready: copy.keyed?.ready ?? {}, wanted } };
+}
+
+/** What starting this code asks for. */
+export function deploy(control: Control | undefined, code: Code, now: number, development = false): Draft {
+  if (!control || needsRebuild(control, code, development)) return beginRebuild(control, code, now);
+  const [live, next] = [adopt(control.live, code), control.next && adopt(control.next, code)];
+  return live === control.live && next === control.next ? control : withLive({ ...control, next }, live);
+}
+
+/** Has lists read by these keys, unless the copy or the keys that it wants have changed since they were filled in. */
+export function finishKeys(control: Control, generation: number, filled: KeyedFields): Draft {
+  const { live } = control;
+  if (live.generation !== generation || !areKeyedAlike(live.keyed!.wanted, filled)) return control;
+  return { ...control, live: { ...live, keyed: { ready: filled, wanted: filled } } };
+}
+
+export function switchToNext(control: Control, now: number): Draft {
+  const retired = retire(control, control.live, now);
+  return withLive({ ...control, next: null, retired, frozenUntil: 0 }, control.next!);
+}

@@ -1,0 +1,66 @@
+import type { LogDocument } from '../../outbox/log-document.js';
+import { markKeyOf } from '../../rows/documents.js';
+import type { Target } from '../builder.js';
+import { Suspects, type Suspicion } from './suspects.js';
+
+/** No write takes this long between a command's decision and its acknowledgement. */
+const LONGEST_WRITE_MS = 60_000;
+/** A copy that lags by more is not waited for. What it may simply not have reached is left to a later pass. */
+const KEEPING_UP_MS = 5000;
+
+/** A version that the log has, and that the projection must have by `dueAt`. */
+interface Suspect extends Suspicion {
+  readonly stream: string;
+  readonly version: number;
+}
+
+function streamsOf(suspects: readonly Suspect[]): string[] {
+  return [...new Set(suspects.map(({ stream }) => stream))];
+}
+
+/** Finds streams of which a copy has fewer events than its own `asOf` vouches for. Lag alone never counts. */
+export class ShortStreams {
+  private readonly suspects = new Suspects<Suspect>();
+
+  constructor(private readonly target: Target) {}
+
+  /** True while some stream can be judged only after the copy has come a little further. */
+  get undecided(): boolean {
+    return this.suspects.waiting.length > 0;
+  }
+
+  /** Adds documents that were just read from the log. Returns the streams known to be short, and those given up on. */
+  async check(documents: readonly LogDocument[]): Promise<{ short: string[]; givenUp: string[] }> {
+    const { store } = this.target;
+    const now = store.database.cluster.clock.latest();
+    const added = documents.map(({ stream, last, commits, storedAt }) => {
+      const time = storedAt ? storedAt.t * 1000 : commits[0]!.time.getTime();
+      return { stream, version: last, dueAt: Math.min(now, time + LONGEST_WRITE_MS) };
+    });
+    // Taken before the marks are read, so that it vouches for them.
+    const asOf = this.target.progress().asOf ?? 0;
+    this.suspects.add(added);
+    const marks = await store.readVersions([
+      ...new Set(this.suspects.waiting.map(({ stream }) => markKeyOf(store.model, stream))),
+    ]);
+    this.suspects.keepOnly(
+      ({ stream, version }) => (marks.get(markKeyOf(store.model, stream))?.version ?? 0) < version,
+    );
+
+    const due = this.suspects.takeDue(asOf);
+    const keepsUp = now - asOf < KEEPING_UP_MS || this.target.keepsUp?.();
+    const givenUp = keepsUp ? [] : streamsOf(this.suspects.giveUp());
+    return { short: await this.confirm(streamsOf(due), marks), givenUp };
+  }
+
+  private async confirm(short: string[], marks: ReadonlyMap<string, { version: number }>): Promise<string[]> {
+    if (short.length === 0) return [];
+    const { store, parking } = this.target;
+    const parked = await parking.due.find('stream', short);
+    // A stream may have been freed between the two reads, so the marks of those that are not parked are read again.
+    const again = await store.readVersions(short.map((stream) => markKeyOf(store.model, stream)));
+    const versionIn = (read: typeof marks, stream: string): unknown =>
+      read.get(markKeyOf(store.model, stream))?.version;
+    return short.filter((stream) => !parked.has(stream) && versionIn(again, stream) === versionIn(marks, stream));
+  }
+}
