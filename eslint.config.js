@@ -3,8 +3,17 @@ import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
+/** Folders that need no server. Every other folder, apart from the client, may import them. */
+const foundations = {
+  data: [],
+  concurrency: [],
+  limits: [],
+  model: ['data'],
+  domain: ['model'],
+  consistency: ['model'],
+};
+
 const engine = {
-  model: [],
   mongo: [],
   kafka: [],
   outbox: ['mongo', 'kafka'],
@@ -13,23 +22,25 @@ const engine = {
   consumer: ['kafka', 'mongo', 'outbox'],
   projector: ['consumer', 'outbox', 'rows', 'mongo'],
   reactions: ['consumer', 'mutations', 'kafka', 'mongo'],
+  messaging: ['reactions'],
   postgres: ['consumer', 'projector', 'mutations'],
   queries: ['rows', 'mongo'],
   subscriptions: ['queries', 'rows'],
   gateway: [],
-  resolvers: ['gateway', 'mutations', 'reactions', 'subscriptions'],
+  resolvers: ['gateway', 'messaging', 'mutations', 'subscriptions'],
 };
 
-/** What each folder of src/ is built on. It may import those folders, what they are built on, and model/. */
+/** What each folder of src/ is built on. It may import those folders, and what they are built on. */
 const builtOn = {
+  ...foundations,
   ...engine,
   admin: Object.keys(engine),
   app: ['admin'],
-  servers: [],
+  'local-servers': [],
   client: [],
-  server: ['app'],
-  cli: ['app', 'servers'],
-  testing: ['app', 'servers'],
+  mount: ['app'],
+  cli: ['app', 'local-servers'],
+  testing: ['app', 'local-servers'],
 };
 
 const reach = (folder) => [folder, ...builtOn[folder].flatMap(reach)];
@@ -38,7 +49,8 @@ const restrict = (...patterns) => ({ 'no-restricted-imports': ['error', { patter
 
 const layers = Object.keys(builtOn).map((folder) => {
   // The client runs in browsers, so it shares nothing with the engine.
-  const allowed = new Set(folder === 'client' ? [folder] : ['model', ...reach(folder)]);
+  const shared = folder === 'client' || folder in foundations ? [] : Object.keys(foundations);
+  const allowed = new Set([...shared, ...reach(folder)]);
   const others = Object.keys(builtOn).filter((other) => !allowed.has(other));
   return {
     files: [`src/${folder}/**`],

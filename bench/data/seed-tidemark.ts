@@ -1,6 +1,6 @@
 import type { mongo } from 'mongoose';
 import { streamName } from '../../dist/model/names.js';
-import { placeNow } from '../../dist/mongo/changes.js';
+import { resumeTokenNow } from '../../dist/mongo/changes.js';
 import { digest } from '../../dist/mutations/request.js';
 import type { LogDocument } from '../../dist/outbox/log-document.js';
 import { LOG, Log } from '../../dist/outbox/log.js';
@@ -36,7 +36,7 @@ async function writeLog({ cluster }: Namespace, count: number): Promise<void> {
   await documents.dropIndexes();
   for (const orders of sampleOrders(0, count)) await documents.insertMany(orders.map(documentOf), { ordered: false });
   await documents.createIndexes(indexes, { socketTimeoutMS: 0 } as mongo.CreateIndexesOptions);
-  const place = await placeNow(log.database);
+  const place = await resumeTokenNow(log.database);
   const { signal } = new AbortController();
   await until("the relay's lease", () => relayLease(log).hold(signal, (held) => held.save({ place })));
 }

@@ -17,7 +17,7 @@ async function processingRate(
   }));
   // Transaction markers take offsets too, but a few dozen do not show against a full backlog.
   const written = async (): Promise<number> =>
-    (await brokers.watermarks(OUTPUT)).reduce((sum, { high }) => sum + high, 0);
+    (await brokers.offsetRanges(OUTPUT)).reduce((sum, { high }) => sum + high, 0);
   await brokers.ensureTopic(OUTPUT);
   const before = await written();
   const publisher = new Publisher(brokers);

@@ -1,12 +1,12 @@
 import { readJwtSettings } from '../../dist/app/settings.js';
-import { signToken } from '../../dist/gateway/authenticate.js';
+import { signJwt } from '../../dist/gateway/authenticate.js';
 import { once } from '../../dist/concurrency/retry.js';
 import { customerId, CUSTOMERS } from '../data/orders.js';
 
 const OPERATORS = 100;
 
 export async function bearer(env: NodeJS.ProcessEnv, sub: string, roles: readonly string[] = []): Promise<string> {
-  return `Bearer ${await signToken({ ...readJwtSettings(env), secret: env.JWT_SECRET! }, sub, roles, '1d')}`;
+  return `Bearer ${await signJwt({ ...readJwtSettings(env), secret: env.JWT_SECRET! }, sub, roles, '1d')}`;
 }
 
 export function adminBearer(env = process.env): Promise<string> {

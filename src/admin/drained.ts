@@ -10,12 +10,12 @@ const STOPPED_MS = 2000;
  * True if nothing was on its way to a copy when this was called: no event in an outbox, and no record that its group has
  * not committed. It vouches for the copy as `asOf` does, also while no relay or projector runs.
  */
-async function isDrained({ brokers, logOf }: System, builder: Builder, copy: string): Promise<boolean> {
+async function isDrained({ brokers, logOf }: System, builder: Builder, generation: string): Promise<boolean> {
   // Events move from the outbox to Kafka, so the outbox is looked at first.
   for (const aggregate of builder.aggregates) if ((await backlogOf(logOf(aggregate))).get(aggregate)) return false;
   for (const { topic } of builder.sources) {
-    const committed = await brokers.committed(consumerOf(copy), topic);
-    if ((await brokers.watermarks(topic)).some(({ high }, partition) => committed[partition] !== high)) return false;
+    const committed = await brokers.committed(consumerOf(generation), topic);
+    if ((await brokers.offsetRanges(topic)).some(({ high }, partition) => committed[partition] !== high)) return false;
   }
   return builder.aggregates.length > 0;
 }

@@ -1,7 +1,7 @@
 import { rejected } from '../errors.js';
 import { pause } from '../concurrency/retry.js';
 import { beginRebuild, codeOf } from '../projector/rebuilding/control.js';
-import type { Copy } from '../rows/generation.js';
+import type { Generation } from '../rows/generation.js';
 import type { RebuildReport } from './reports.js';
 import { rebuildReport } from './status.js';
 import { builderNamed, type System } from './system.js';
@@ -9,7 +9,7 @@ import { builderNamed, type System } from './system.js';
 const POLL_MS = 200;
 
 /** Asks the projectors for a new copy, or finds the one that they are building. */
-export async function startRebuild(system: System, projection: string): Promise<Copy> {
+export async function startRebuild(system: System, projection: string): Promise<Generation> {
   const builder = builderNamed(system, projection);
   await builder.checkRebuild?.();
   const code = codeOf(builder.model, await builder.epoch());
@@ -23,7 +23,7 @@ export async function startRebuild(system: System, projection: string): Promise<
 export async function* followRebuild(
   system: System,
   projection: string,
-  { generation }: Copy,
+  { generation }: Generation,
 ): AsyncGenerator<RebuildReport> {
   for (; ; await pause(POLL_MS)) {
     const control = await system.board.readControl(projection);

@@ -10,14 +10,14 @@ import { builderNamed, type System } from './system.js';
 
 const MAX_FINDINGS = 1000;
 
-async function reconcileCopy(
+async function reconcileGeneration(
   system: System,
   builder: Builder,
-  copy: Target,
+  generation: Target,
   repair: boolean,
   signal: AbortSignal,
 ): Promise<ReconcileReport> {
-  const target = withDrainedAsOf(system, builder, copy);
+  const target = withDrainedAsOf(system, builder, generation);
   // By row, since one can be met twice in a pass.
   const findings = new Map<string, FindingReport>();
   const report = { rows: 0, repaired: 0, drift: 0, undecided: 0 };
@@ -54,7 +54,7 @@ async function reconcileLive(system: System, builder: Builder, repair: boolean):
     };
     board.view.listen(boardIds.control(name), stopIfSwitched, signal);
     try {
-      return [await reconcileCopy(system, builder, targetOf(system, builder.model, live), repair, signal)];
+      return [await reconcileGeneration(system, builder, targetOf(system, builder.model, live), repair, signal)];
     } catch (error) {
       if (!signal.aborted) throw error;
       return reconcileLive(system, builder, repair);

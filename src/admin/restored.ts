@@ -40,10 +40,10 @@ export async function startNewEpoch(system: System & { writeDatabase(module: Mod
     // Its place in the oplog would bring the lost events back. With none, it publishes the log again.
     await relayLease(log).remove();
   }
-  const announcements = modules.flatMap(({ aggregates }) =>
-    aggregates.map(({ name }) => boardIds.announcement(topicOf(name))),
+  const watermarks = modules.flatMap(({ aggregates }) =>
+    aggregates.map(({ name }) => boardIds.watermark(topicOf(name))),
   );
-  await (await board.documents()).deleteMany({ _id: { $in: announcements } });
+  await (await board.documents()).deleteMany({ _id: { $in: watermarks } });
   for (const module of modules) {
     for (const { name } of module.reactions)
       await catchUpLease(system.writeDatabase(module), consumerName({ kind: 'reactor', name })).remove();
@@ -62,7 +62,9 @@ export async function startNewEpoch(system: System & { writeDatabase(module: Mod
       return begun.next ? switchToNext({ ...begun, sequence: 0 }, board.clock.latest()) : begun;
     });
     // What a projection of topics knows of the streams behind its records would vouch for versions that are used again.
-    await (await new RowStore(board.database, builder.model, live).marks()).deleteMany({ shares: { $exists: true } });
+    await (
+      await new RowStore(board.database, builder.model, live).checkpoints()
+    ).deleteMany({ shares: { $exists: true } });
   }
   return epoch;
 }

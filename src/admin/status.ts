@@ -5,7 +5,7 @@ import { findingsIn } from '../projector/reconciling/findings.js';
 import { consumerOf } from '../projector/folding/parking.js';
 import { reconcilerLease } from '../projector/reconciling/reconciler.js';
 import { blockingStream } from '../projector/rebuilding/switch-over.js';
-import { copyName, FIRST_COPY, type Control } from '../rows/generation.js';
+import { generationName, FIRST_GENERATION, type Control } from '../rows/generation.js';
 import { countDeadLetters } from './dead-letters.js';
 import type { ProjectionReport, RebuildReport, StatusReport } from './reports.js';
 import type { System } from './system.js';
@@ -29,9 +29,9 @@ function orNull<Value>({ logger }: System, figure: Promise<Value>): Promise<Valu
 async function lagInKafka({ brokers }: System, builder: Builder, group: string): Promise<number> {
   const lags = builder.sources.map(async ({ topic }) => {
     const committed = await brokers.committed(group, topic);
-    const watermarks = await brokers.watermarks(topic);
+    const offsetRanges = await brokers.offsetRanges(topic);
     return sum(
-      watermarks.map(({ low, high }, partition) => Math.max(0, high - Math.max(low, committed[partition] ?? 0))),
+      offsetRanges.map(({ low, high }, partition) => Math.max(0, high - Math.max(low, committed[partition] ?? 0))),
     );
   });
   return sum(await Promise.all(lags));
@@ -44,7 +44,7 @@ export async function rebuildReport(
 ): Promise<RebuildReport | null> {
   if (!control?.next) return null;
   const { generation, version } = control.next;
-  const { readings = [] } = await catchUpLease(board.database, consumerOf(copyName(name, generation))).read();
+  const { readings = [] } = await catchUpLease(board.database, consumerOf(generationName(name, generation))).read();
   return {
     generation,
     version,
@@ -58,7 +58,7 @@ async function projectionReport(system: System, builder: Builder, backlogs: Back
   const { board, logOf } = system;
   const { name } = builder.model;
   const control = await board.readControl(name);
-  const copy = copyName(name, (control?.live ?? FIRST_COPY).generation);
+  const copy = generationName(name, (control?.live ?? FIRST_GENERATION).generation);
   const inKafka = await orNull(system, lagInKafka(system, builder, consumerOf(copy)));
   const outboxes = builder.aggregates.map((aggregate) => ({
     aggregate,

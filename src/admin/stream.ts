@@ -2,8 +2,8 @@ import { badInput } from '../errors.js';
 import { streamName } from '../model/names.js';
 import { replayFrom } from '../outbox/replay.js';
 import { targetOf } from '../projector/builder.js';
-import { FIRST_COPY } from '../rows/generation.js';
-import { markKeyOf } from '../rows/documents.js';
+import { FIRST_GENERATION } from '../rows/generation.js';
+import { checkpointKeyOf } from '../rows/documents.js';
 import type { EventReport, StreamReport, StreamRowReport } from './reports.js';
 import type { System } from './system.js';
 
@@ -16,16 +16,20 @@ export async function inspectStream(
   const stream = streamName(aggregate, id);
   const log = system.logOf(aggregate);
   // The marks come first, so that none is ahead of the head.
-  const marks: Omit<StreamRowReport, 'behind'>[] = [];
+  const checkpoints: Omit<StreamRowReport, 'behind'>[] = [];
   for (const { model } of system.builders.filter((builder) => builder.aggregates.includes(aggregate))) {
     const { store, parking } = targetOf(
       system,
       model,
-      (await system.board.readControl(model.name))?.live ?? FIRST_COPY,
+      (await system.board.readControl(model.name))?.live ?? FIRST_GENERATION,
     );
-    const key = markKeyOf(model, stream);
+    const key = checkpointKeyOf(model, stream);
     const version = (await store.readVersions([key])).get(key)?.version ?? 0;
-    marks.push({ projection: model.name, version, parked: (await parking.due.find('stream', [stream])).has(stream) });
+    checkpoints.push({
+      projection: model.name,
+      version,
+      parked: (await parking.due.find('stream', [stream])).has(stream),
+    });
   }
   const head = await log.head(stream);
   if (head === 0) return null;
@@ -34,5 +38,9 @@ export async function inspectStream(
   for await (const [, page] of replayFrom(system.logOf)([{ stream, after, through: after + first }])) {
     events.push(...page.map((event) => ({ ...event, data: JSON.stringify(event.data) })));
   }
-  return { head, events, projections: marks.map((mark) => ({ ...mark, behind: head - mark.version })) };
+  return {
+    head,
+    events,
+    projections: checkpoints.map((checkpoint) => ({ ...checkpoint, behind: head - checkpoint.version })),
+  };
 }

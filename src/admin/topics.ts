@@ -4,7 +4,7 @@ import { DateTime } from '../resolvers/scalars.js';
 import type { Brokers } from '../kafka/brokers.js';
 import { withReader } from '../kafka/partition-reader.js';
 import type { IncomingRecord } from '../kafka/record.js';
-import { BOOKMARK_GROUP } from '../kafka/transactor.js';
+import { CHECKPOINT_GROUP } from '../kafka/transactor.js';
 import { badInput, notFound } from '../errors.js';
 import { ADMIN, pageSize } from './resolvers.js';
 import type { System } from './system.js';
@@ -81,7 +81,7 @@ async function listTopics(brokers: Brokers): Promise<TopicReport[]> {
   return Promise.all(
     names.map(async (name) => ({
       name,
-      partitions: (await brokers.watermarks(name)).map((ends, partition) => ({ partition, ...ends })),
+      partitions: (await brokers.offsetRanges(name)).map((ends, partition) => ({ partition, ...ends })),
     })),
   );
 }
@@ -89,7 +89,7 @@ async function listTopics(brokers: Brokers): Promise<TopicReport[]> {
 export async function groupReport(brokers: Brokers, name: string): Promise<GroupReport> {
   const byTopic = (await brokers.topicsOf(name)).sort().map(async (topic) => {
     const committed = await brokers.committed(name, topic);
-    return (await brokers.watermarks(topic)).map(({ low, high }, partition) => {
+    return (await brokers.offsetRanges(topic)).map(({ low, high }, partition) => {
       const offset = committed[partition] ?? -1;
       return {
         topic,
@@ -104,7 +104,7 @@ export async function groupReport(brokers: Brokers, name: string): Promise<Group
 }
 
 export async function listGroups(brokers: Brokers): Promise<GroupReport[]> {
-  const names = (await brokers.groups()).filter((name) => !name.endsWith(BOOKMARK_GROUP)).sort();
+  const names = (await brokers.groups()).filter((name) => !name.endsWith(CHECKPOINT_GROUP)).sort();
   return Promise.all(names.map((name) => groupReport(brokers, name)));
 }
 
@@ -116,9 +116,9 @@ async function readRecords(
   first: number,
 ): Promise<RecordPageReport> {
   if (!(await brokers.topics()).includes(topic)) throw notFound(`There is no topic named "${topic}".`);
-  const watermarks = await brokers.watermarks(topic);
-  const { low, high } = watermarks[partition] ?? {};
-  if (low === undefined || high === undefined) throw badInput('partition', `expected 0 to ${watermarks.length - 1}`);
+  const offsetRanges = await brokers.offsetRanges(topic);
+  const { low, high } = offsetRanges[partition] ?? {};
+  if (low === undefined || high === undefined) throw badInput('partition', `expected 0 to ${offsetRanges.length - 1}`);
 
   return withReader(brokers, topic, async (reader) => {
     const records: IncomingRecord[] = [];

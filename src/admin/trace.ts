@@ -3,7 +3,7 @@ import { Access } from '../resolvers/access/access.js';
 import { DateTime } from '../resolvers/scalars.js';
 import { streamName } from '../model/names.js';
 import { BY_CORRELATION, eventsOfCommit, type LogDocument } from '../outbox/log-document.js';
-import { FIRST_COPY } from '../rows/generation.js';
+import { FIRST_GENERATION } from '../rows/generation.js';
 import { toRow } from '../rows/documents.js';
 import { RowStore } from '../rows/row-store.js';
 import { EventReport } from './reports.js';
@@ -71,8 +71,12 @@ async function rowsOfStream({ builders, board }: System, aggregate: string, id: 
   const found = builders
     .filter(({ aggregates }) => aggregates.includes(aggregate))
     .map(async ({ model }) => {
-      const store = new RowStore(board.database, model, (await board.readControl(model.name))?.live ?? FIRST_COPY);
-      const keys = model.gathers ? ((await store.readMarks([stream])).get(stream)?.keys ?? []) : [id];
+      const store = new RowStore(
+        board.database,
+        model,
+        (await board.readControl(model.name))?.live ?? FIRST_GENERATION,
+      );
+      const keys = model.gathers ? ((await store.readCheckpoints([stream])).get(stream)?.keys ?? []) : [id];
       const rows = await store.readRows(keys.slice(-ROWS_SHOWN));
       return [...rows.values()].map((document) => ({
         projection: model.name,

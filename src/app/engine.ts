@@ -142,7 +142,7 @@ export class Engine implements System {
     // A relay announces all of its log's topics together.
     for (const [aggregate, own] of this.logsByAggregate) {
       if (own !== log) continue;
-      const { at = 0 } = this.board.view.announcement(topicOf(aggregate)) ?? {};
+      const { at = 0 } = this.board.view.watermark(topicOf(aggregate)) ?? {};
       return at <= this.board.clock.latest() ? at : 0;
     }
     return 0;

@@ -22,13 +22,13 @@ class AdminAdmission extends Admission {
 }
 
 /** How callers are let in. */
-export interface Door {
+export interface AuthPolicy {
   readonly authenticate: Authenticate;
   readonly origins: OriginPolicy;
   readonly development: boolean;
 }
 
-export function doorOf({ settings }: Engine, development: boolean): Door {
+export function authPolicyOf({ settings }: Engine, development: boolean): AuthPolicy {
   if (!settings.jwt.secret && !settings.jwt.jwksUrl) {
     throw new SetupError('Tokens cannot be verified without a key. Set JWT_SECRET or JWKS_URL.');
   }
@@ -47,7 +47,7 @@ export function explainOutage(cause: unknown): TidemarkError | undefined {
 export function createGateways(
   engine: Engine,
   rows: LiveRows,
-  { authenticate, origins, development }: Door,
+  { authenticate, origins, development }: AuthPolicy,
   admission: Admission,
 ): Gateway[] {
   const { modules, logger, config, meters } = engine;

@@ -2,13 +2,13 @@ import { Counter, Gauge } from 'prom-client';
 import { countDeadLetters } from '../admin/dead-letters.js';
 import { groupReport } from '../admin/topics.js';
 import type { Admission } from '../gateway/admission.js';
-import { BOOKMARK_GROUP } from '../kafka/transactor.js';
+import { CHECKPOINT_GROUP } from '../kafka/transactor.js';
 import { pause, withScope } from '../concurrency/retry.js';
 import type { Cluster } from '../mongo/cluster.js';
 import { pendingWrites } from '../outbox/backlog-guard.js';
 import { findingsIn } from '../projector/reconciling/findings.js';
 import type { LiveRows } from '../queries/live-rows.js';
-import { copyName } from '../rows/generation.js';
+import { generationName } from '../rows/generation.js';
 import type { Engine } from './engine.js';
 
 /** A scrape is answered in time also while a server is away. What could not be read by then is NaN. */
@@ -67,7 +67,7 @@ export function addGauges(engine: Engine, rows: LiveRows, admission: Admission):
 
   const perProjection = (name: string, help: string, read: (copy: string) => Figure): void =>
     labelled(`projection_${name}`, help, 'projection', () =>
-      rows.models.map((model) => [model.name, read(copyName(model.name, rows.copyOf(model).generation))]),
+      rows.models.map((model) => [model.name, read(generationName(model.name, rows.generationOf(model).generation))]),
     );
 
   const secondsSince = (time: number | null): number => (board.view.lagOf(time) ?? Infinity) / 1000;
@@ -88,7 +88,7 @@ export function addGauges(engine: Engine, rows: LiveRows, admission: Admission):
   );
   labelled('consumer_lag', 'Records that a consumer group has yet to commit.', 'group', async () =>
     (await brokers.groups())
-      .filter((group) => OWN_GROUP.test(group) && !group.endsWith(BOOKMARK_GROUP))
+      .filter((group) => OWN_GROUP.test(group) && !group.endsWith(CHECKPOINT_GROUP))
       .map((group) => [group, groupReport(brokers, group).then(({ lag }) => lag)]),
   );
   labelled(

@@ -6,7 +6,7 @@ import { TidemarkError } from '../errors.js';
 import { shapeChanges, shapeOf } from '../domain/projection-shape.js';
 import type { Feed } from '../rows/feed.js';
 import type { Engine } from './engine.js';
-import type { Door } from './gateways.js';
+import type { AuthPolicy } from './gateways.js';
 
 function reply(response: ServerResponse, status: number, text: string, type = 'text/plain; charset=utf-8'): void {
   response.writeHead(status, { 'content-type': type, 'cache-control': 'no-store' }).end(`${text}\n`);
@@ -30,14 +30,14 @@ function whyNotReady({ builders, board }: Engine, feed: Feed, serves: boolean): 
 export function probes(
   engine: Engine,
   feed: Feed,
-  door: Door,
+  authPolicy: AuthPolicy,
   serves: boolean,
 ): (request: IncomingMessage, response: ServerResponse) => boolean {
   const metrics = engine.meters.registry;
 
   async function serveMetrics(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const { actor } = await door.authenticate(request.headers.authorization);
-    if (isForeign(door.origins, request) || !hasRole(actor, 'metrics')) {
+    const { actor } = await authPolicy.authenticate(request.headers.authorization);
+    if (isForeign(authPolicy.origins, request) || !hasRole(actor, 'metrics')) {
       return reply(response, actor.sub === null ? 401 : 403, 'Send a bearer token with the role "metrics".');
     }
     reply(response, 200, await metrics.metrics(), metrics.contentType);

@@ -7,7 +7,7 @@ import { consumerName, distinctTopics, upstreamOf, writersOf, type Writer } from
 import { withOwners } from '../domain/with-owners.js';
 import { topicOf } from '../outbox/cloud-event.js';
 import { reportProgress } from '../projector/folding/progress.js';
-import { announceTopic, type AnnouncedWriter } from '../messaging/topic-watermarks.js';
+import { publishTopicWatermarks, type TopicWriter } from '../messaging/topic-watermarks.js';
 import { CallOutcomes } from '../reactions/calls.js';
 import { modulePorts } from '../reactions/ports.js';
 import { processorWorker } from '../messaging/processor.js';
@@ -40,7 +40,7 @@ export function reactorsOf(
       (command, options) => commands.send(command, options),
       (id, call) => outcomes.once(id, call),
     ),
-    seriesOf: (topic: string): number => board.view.announcement(topic)?.series ?? 0,
+    seriesOf: (topic: string): number => board.view.watermark(topic)?.series ?? 0,
   };
   const contextFor = (part: object): typeof shared & Pick<Engine, 'logger'> => ({
     ...shared,
@@ -54,7 +54,7 @@ export function reactorsOf(
     consumer: Consumer<Item>,
   ): void {
     const topics = sources.map((source) => (isTopic(source) ? source.name : topicOf(source.name)));
-    reportProgress({ copy: consumerName(writer), topics, consumer, board, logger: engine.logger }, signal);
+    reportProgress({ generation: consumerName(writer), topics, consumer, board, logger: engine.logger }, signal);
   }
 
   return [
@@ -76,11 +76,11 @@ export function reactorsOf(
 }
 
 /** Announces every outside topic that feeds one of this process's projections, however indirectly. */
-export function announcersOf(engine: Engine, signal: AbortSignal): Promise<void>[] {
+export function watermarkPublishersOf(engine: Engine, signal: AbortSignal): Promise<void>[] {
   const { config, modules, board, brokers, logger } = engine;
   const sources = modules.flatMap(({ projections }) => projections.flatMap((projection) => projection.sources));
   return distinctTopics(upstreamOf(config.modules, sources)).map(({ name: topic }) => {
-    const writers = writersOf(config.modules, topic).map((writer): AnnouncedWriter => {
+    const writers = writersOf(config.modules, topic).map((writer): TopicWriter => {
       const consumer = consumerName(writer);
       return {
         consumer,
@@ -89,9 +89,9 @@ export function announcersOf(engine: Engine, signal: AbortSignal): Promise<void>
         onAdvance: (listener) => board.view.listen(boardIds.progress(consumer), listener),
       };
     });
-    const { now, announce } = board;
+    const { now, publishWatermark } = board;
     return keepRunning(logger.child({ topic }), signal, () =>
-      announceTopic({ topic, writers, brokers, now, announce }, signal),
+      publishTopicWatermarks({ topic, writers, brokers, now, publishWatermark }, signal),
     );
   });
 }

@@ -3,12 +3,12 @@ import { runRelay } from '../outbox/relay.js';
 import { runCaptureRelay } from '../postgres/capture/capture-relay.js';
 import { aggregateOf } from '../postgres/tables/source.js';
 import type { Builder } from '../projector/builder.js';
-import { keepProjection } from '../projector/supervisor.js';
+import { superviseProjection } from '../projector/supervisor.js';
 import { createReconciler } from '../projector/reconciling/reconciler.js';
 import type { Feed } from '../rows/feed.js';
 import type { Engine } from './engine.js';
 import { readModuleSettings } from './module-settings.js';
-import { announcersOf, noteDeployments, reactorsOf } from './reactors.js';
+import { watermarkPublishersOf, noteDeployments, reactorsOf } from './reactors.js';
 import type { Role } from './role-names.js';
 
 type Work = (engine: Engine, signal: AbortSignal) => Promise<void>[];
@@ -28,7 +28,7 @@ export function relaysFor(engine: Engine, wanted: readonly string[], signal: Abo
         brokers,
         aggregates,
         now: board.now,
-        announce: board.announce,
+        publishWatermark: board.publishWatermark,
         logger: logger.child({ role: 'relay', module: module.name }),
       },
       signal,
@@ -58,10 +58,12 @@ function forEachBuilder(
   );
 }
 
-const projector = (development: boolean): Work => (engine, signal) => [
-  ...forEachBuilder(engine, signal, (builder) => keepProjection(engine, builder, signal, development)),
-  ...announcersOf(engine, signal),
-];
+const projector =
+  (development: boolean): Work =>
+  (engine, signal) => [
+    ...forEachBuilder(engine, signal, (builder) => superviseProjection(engine, builder, signal, development)),
+    ...watermarkPublishersOf(engine, signal),
+  ];
 
 const reconciler: Work = (engine, signal) =>
   forEachBuilder(engine, signal, createReconciler(engine, engine.settings.reconciler, signal));

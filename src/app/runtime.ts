@@ -9,7 +9,7 @@ import { unversionedChanges } from '../projector/rebuilding/control.js';
 import { LiveRows } from '../queries/live-rows.js';
 import { Feed } from '../rows/feed.js';
 import { Engine, type EngineOptions } from './engine.js';
-import { createGateways, doorOf } from './gateways.js';
+import { createGateways, authPolicyOf } from './gateways.js';
 import { addGauges } from './gauges.js';
 import { probes } from './probes.js';
 import { parseRoles } from './role-names.js';
@@ -71,7 +71,7 @@ export async function startRuntime({ development = false, ...options }: AppOptio
   const { settings, builders, modules } = engine;
   engine.postgres.checkSettings();
   const serves = roles.has('gateway');
-  const door = doorOf(engine, development);
+  const authPolicy = authPolicyOf(engine, development);
   const feed = new Feed(engine.board, engine.logger.child({ role: 'feed' }));
   const rows = new LiveRows(
     feed,
@@ -80,13 +80,13 @@ export async function startRuntime({ development = false, ...options }: AppOptio
   );
   const limits = development ? { ...settings.admission, perCaller: 0 } : settings.admission;
   const admission = new Admission(limits, () => rows.waits.places.used);
-  const gateways = serves ? createGateways(engine, rows, door, admission) : [];
+  const gateways = serves ? createGateways(engine, rows, authPolicy, admission) : [];
   const pages = servePages(
     serves
       ? (Object.assign({ '/console': CONSOLE }, ...modules.map((module) => module.pages)) as Record<string, URL>)
       : {},
   );
-  const probe = probes(engine, feed, door, serves);
+  const probe = probes(engine, feed, authPolicy, serves);
   addGauges(engine, rows, admission);
 
   await Promise.all(gateways.map((gateway) => gateway.start()));

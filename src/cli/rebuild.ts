@@ -5,8 +5,8 @@ import { builderNamed } from '../admin/system.js';
 import type { Engine } from '../app/engine.js';
 import { relaysFor } from '../app/roles.js';
 import { pause, withScope } from '../concurrency/retry.js';
-import { keepProjection } from '../projector/supervisor.js';
-import { copyName, type Copy } from '../rows/generation.js';
+import { superviseProjection } from '../projector/supervisor.js';
+import { generationName, type Generation } from '../rows/generation.js';
 import { jsonOption } from './options.js';
 import { report } from './output.js';
 import { withEngine } from './with-engine.js';
@@ -17,19 +17,24 @@ const STALLED_MS = 12_000;
 const UNATTENDED_MS = 3000;
 
 /** Follows the running projectors as they build the copy. If there are none, this process does their work. */
-async function rebuild(engine: Engine, projection: string, signal: AbortSignal, abort: () => void): Promise<Copy> {
+async function rebuild(
+  engine: Engine,
+  projection: string,
+  signal: AbortSignal,
+  abort: () => void,
+): Promise<Generation> {
   const builder = builderNamed(engine, projection);
   // A projector waits in silence for a Kafka that is away; this fails.
   await engine.brokers.topics();
-  const copy = await startRebuild(engine, projection);
+  const generation = await startRebuild(engine, projection);
   const { view } = engine.board;
   const { live } = view.control(projection)!;
-  const lagMs = view.lagOf(view.progress(copyName(projection, live.generation)).asOf);
-  const attended = live.version === copy.version && (lagMs ?? Infinity) < UNATTENDED_MS;
+  const lagMs = view.lagOf(view.progress(generationName(projection, live.generation)).asOf);
+  const attended = live.version === generation.version && (lagMs ?? Infinity) < UNATTENDED_MS;
   const own: Promise<void>[] = [];
   const takeOver = (): void => {
     if (own.length === 0)
-      own.push(keepProjection(engine, builder, signal), ...relaysFor(engine, builder.model.follows, signal));
+      own.push(superviseProjection(engine, builder, signal), ...relaysFor(engine, builder.model.follows, signal));
   };
 
   const bar = new SingleBar({
@@ -44,7 +49,7 @@ async function rebuild(engine: Engine, projection: string, signal: AbortSignal, 
   try {
     if (!attended) takeOver();
     let moved = { done: -1, at: performance.now() };
-    for await (const { done, total } of followRebuild(engine, projection, copy)) {
+    for await (const { done, total } of followRebuild(engine, projection, generation)) {
       bar.setTotal(total);
       bar.update(done);
       if (done !== moved.done) moved = { done, at: performance.now() };
@@ -52,8 +57,8 @@ async function rebuild(engine: Engine, projection: string, signal: AbortSignal, 
     }
     bar.update(bar.getTotal());
     // With no other projector to drop the old copy, this one stays until it has.
-    while (own.length > 0 && !isFinished(engine, projection, copy)) await pause(100);
-    return copy;
+    while (own.length > 0 && !isFinished(engine, projection, generation)) await pause(100);
+    return generation;
   } finally {
     bar.stop();
     abort();
@@ -61,10 +66,10 @@ async function rebuild(engine: Engine, projection: string, signal: AbortSignal, 
   }
 }
 
-function isFinished({ board }: Engine, projection: string, { generation }: Copy): boolean {
+function isFinished({ board }: Engine, projection: string, { generation }: Generation): boolean {
   return (
     board.view.control(projection)?.retired.length === 0 &&
-    board.view.progress(copyName(projection, generation)).asOf !== null
+    board.view.progress(generationName(projection, generation)).asOf !== null
   );
 }
 
@@ -73,9 +78,13 @@ export function rebuildCommand(): Command {
     .argument('<projection>')
     .addOption(jsonOption())
     .action(async (projection: string, { json }: { json?: boolean }) => {
-      const copy = await withEngine(undefined, (engine) =>
+      const generation = await withEngine(undefined, (engine) =>
         withScope(new AbortController().signal, (signal, abort) => rebuild(engine, projection, signal, abort)),
       );
-      report({ projection, ...copy }, json, () => `Generation ${copy.generation} of ${projection} is live.`);
+      report(
+        { projection, ...generation },
+        json,
+        () => `Generation ${generation.generation} of ${projection} is live.`,
+      );
     });
 }

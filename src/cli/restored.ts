@@ -3,8 +3,8 @@ import { startNewEpoch } from '../admin/restored.js';
 import type { Engine } from '../app/engine.js';
 import { relaysFor } from '../app/roles.js';
 import { pause, withScope } from '../concurrency/retry.js';
-import { keepProjection } from '../projector/supervisor.js';
-import { copyName } from '../rows/generation.js';
+import { superviseProjection } from '../projector/supervisor.js';
+import { generationName } from '../rows/generation.js';
 import { jsonOption } from './options.js';
 import { report } from './output.js';
 import { withProgress } from './servers.js';
@@ -20,12 +20,13 @@ function buildRows(engine: Engine, progress: (message: string) => void): Promise
       builders.flatMap(({ aggregates }) => aggregates),
       signal,
     );
-    const work = [...relays, ...builders.map((builder) => keepProjection(engine, builder, signal))];
+    const work = [...relays, ...builders.map((builder) => superviseProjection(engine, builder, signal))];
     for (const {
       model: { name },
     } of builders) {
       progress(`Building ${name}`);
-      while (view.progress(copyName(name, view.control(name)?.live.generation ?? 0)).asOf === null) await pause(100);
+      while (view.progress(generationName(name, view.control(name)?.live.generation ?? 0)).asOf === null)
+        await pause(100);
     }
     abort();
     await Promise.all(work);

@@ -69,7 +69,7 @@ function jsonText(value: object): string {
   return `${JSON.stringify(value, null, 2)}\n`;
 }
 
-function tokensOf(sdl: string): string | undefined {
+function lexemesOf(sdl: string): string | undefined {
   try {
     return stripIgnoredCharacters(sdl.replace(/[ \t]+$/gm, ''));
   } catch {
@@ -81,7 +81,7 @@ function tokensOf(sdl: string): string | undefined {
 function isCurrent(path: string, text: string): boolean {
   if (!existsSync(path)) return false;
   return path === SDL
-    ? tokensOf(readText(path)) === tokensOf(text)
+    ? lexemesOf(readText(path)) === lexemesOf(text)
     : isDeepStrictEqual(readJson(path), JSON.parse(text));
 }
 
@@ -116,7 +116,9 @@ function emit(config: Config, { check, force }: { check?: boolean; force?: boole
   const files = new Map([
     [SDL, `${printSchema(appSchema(config.modules))}\n`],
     ...[...events].map(([path, schema]) => [path, jsonText(schema)] as const),
-    ...[...projections].map(([path, model]) => [path, jsonText({ version: model.version, ...shapeOf(model) })] as const),
+    ...[...projections].map(
+      ([path, model]) => [path, jsonText({ version: model.version, ...shapeOf(model) })] as const,
+    ),
   ]);
   if (check) {
     const stale = [...files].filter(([path, text]) => !isCurrent(path, text)).map(([path]) => `  ${path}`);
@@ -134,7 +136,10 @@ function emit(config: Config, { check, force }: { check?: boolean; force?: boole
 
 export function schemaCommand(): Command {
   return new Command('schema')
-    .option('--check', 'write nothing; fail if the files are out of date, stored events would not fit, or a projection needs a new version')
+    .option(
+      '--check',
+      'write nothing; fail if the files are out of date, stored events would not fit, or a projection needs a new version',
+    )
     .addOption(new Option('--force', 'accept a change that stored events or rows would not fit').conflicts('check'))
     .action(async (options: { check?: boolean; force?: boolean }) => emit(await loadConfig(), options));
 }

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { readJwtSettings } from '../app/settings.js';
-import { signToken } from '../gateway/authenticate.js';
+import { signJwt } from '../gateway/authenticate.js';
 import { SetupError } from '../errors.js';
 import { developmentKey } from './local-settings.js';
 import { commaSeparated } from './options.js';
@@ -15,6 +15,6 @@ export function tokenCommand(): Command {
       if (!secret) throw new SetupError('There is no secret to sign with. Set JWT_SECRET, or run `tidemark dev` once.');
       if (!/^\d+[smhdwy]$/.test(expiresIn))
         throw new SetupError(`Expected --expires-in to be like 30m or 7d; got ${expiresIn}.`);
-      process.stdout.write(`${await signToken({ ...settings, secret }, sub, roles, expiresIn)}\n`);
+      process.stdout.write(`${await signJwt({ ...settings, secret }, sub, roles, expiresIn)}\n`);
     });
 }

@@ -4,7 +4,7 @@ import { FORMAT } from './format.js';
 import { isId } from '../model/names.js';
 
 /** Names one write: a stream at a version. */
-export interface Token {
+export interface ConsistencyToken {
   readonly epoch: number;
   readonly aggregate: string;
   readonly streamId: string;
@@ -13,12 +13,12 @@ export interface Token {
   readonly nonce: number;
 }
 
-export function encodeToken({ epoch, aggregate, streamId, version, nonce }: Token): string {
+export function encodeToken({ epoch, aggregate, streamId, version, nonce }: ConsistencyToken): string {
   return Buffer.from(`${FORMAT}:${epoch}:${version}:${nonce}:${aggregate}:${streamId}`).toString('base64url');
 }
 
 /** The token of a write that has just been acknowledged. */
-export function issueToken(write: Omit<Token, 'nonce'>): string {
+export function issueToken(write: Omit<ConsistencyToken, 'nonce'>): string {
   return encodeToken({ nonce: randomInt(1e14, 3e14), ...write });
 }
 
@@ -28,7 +28,7 @@ export function notAToken(): TidemarkError {
   return badInput('Tidemark-After', "expected receipts' tokens, with commas between them");
 }
 
-export function decodeToken(text: string): Token {
+export function decodeToken(text: string): ConsistencyToken {
   const [, epoch, version, nonce, aggregate, streamId] = TOKEN.exec(Buffer.from(text, 'base64url').toString()) ?? [];
   if (aggregate === undefined || !isId(streamId)) throw notAToken();
   return { epoch: Number(epoch), aggregate, streamId, version: Number(version), nonce: Number(nonce) };

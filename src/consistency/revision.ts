@@ -10,11 +10,11 @@ function digits(value: number, length: number): string {
  * and with it its last revision, was lost.
  */
 export function nextRevision(
-  copy: { readonly epoch: number; readonly generation: number },
+  generation: { readonly epoch: number; readonly generation: number },
   previous: string | undefined,
   now: number,
 ): string {
   const last = parseInt(String(previous).slice(-STAMP_DIGITS), 36);
   const stamp = Math.max(previous !== undefined && Number.isSafeInteger(last) ? last + 1 : 0, now * 100);
-  return `${digits(copy.epoch, 3)}.${digits(copy.generation, 4)}.${digits(stamp, STAMP_DIGITS)}`;
+  return `${digits(generation.epoch, 3)}.${digits(generation.generation, 4)}.${digits(stamp, STAMP_DIGITS)}`;
 }

@@ -1,7 +1,7 @@
 import type { Instant } from './instant.js';
 
 /** A publisher's word that every command acknowledged before an instant is below these offsets of its topic. */
-export interface Announcement extends Instant {
+export interface Watermark extends Instant {
   readonly topic: string;
   /** By partition. */
   readonly offsets: readonly number[];

@@ -130,7 +130,7 @@ export class CatchUp<Item> {
   /** The ends are taken before the history is read, so whatever lies below them is in it. */
   private async begin({ topic, history }: Source<Item>): Promise<Reading> {
     const series = this.options.seriesOf(topic);
-    const floor = (await this.options.brokers.watermarks(topic)).map(({ high }) => high);
+    const floor = (await this.options.brokers.offsetRanges(topic)).map(({ high }) => high);
     return { topic, series, floor, cursor: null, entries: 0, size: await history!.size(), done: false };
   }
 }

@@ -40,13 +40,13 @@ export function runToHead(stream: string): Run {
 export async function nextEvents(
   replay: Replay,
   runs: readonly Run[],
-  markOf: (run: Run) => number,
+  checkpointOf: (run: Run) => number,
 ): Promise<Map<string, RawEvent[]>> {
   const next = new Map<string, RawEvent[]>();
   const gaps: { run: Run; after: number }[] = [];
   for (const run of runs) {
     const events: RawEvent[] = [];
-    let after = markOf(run);
+    let after = checkpointOf(run);
     for (; after < run.through && run.events.has(after + 1); after++) events.push(run.events.get(after + 1)!);
     next.set(run.stream, events);
     if (after < run.through) gaps.push({ run, after });

@@ -23,7 +23,7 @@ import {
   type ValidationRule,
 } from 'graphql';
 import { formatError, type ErrorPolicy } from './format-error.js';
-import { checkShape, MAX_QUERY_TOKENS } from './limits.js';
+import { checkShape, MAX_LEXEMES } from './limits.js';
 import type { Transport, ValidRequest } from './valid-request.js';
 
 type Gateway = ApolloServerOptionsWithGateway<BaseContext>['gateway'];
@@ -124,7 +124,7 @@ function createServer({ schema, errors, plugins = [] }: ApolloOptions, stringify
     introspection: true,
     includeStacktraceInErrorResponses: false,
     stopOnTerminationSignals: false,
-    parseOptions: { maxTokens: MAX_QUERY_TOKENS },
+    parseOptions: { maxTokens: MAX_LEXEMES },
     validationRules: [refuseOversized],
     logger: errors.logger,
     formatError: (_formatted, error) => formatError(errors, error),

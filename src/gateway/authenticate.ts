@@ -89,7 +89,7 @@ export function authenticator(
 }
 
 /** `expiresIn` is a span such as `1h`. */
-export function signToken(
+export function signJwt(
   settings: JwtSettings & { secret: string },
   sub: string,
   roles: readonly string[],

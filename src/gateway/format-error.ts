@@ -4,7 +4,7 @@ import type { Logger } from 'pino';
 import { messageOf, TidemarkError } from '../errors.js';
 import { literalError } from './input-errors.js';
 import { jsonBytes } from './json-bytes.js';
-import { MAX_DEPTH, MAX_QUERY_TOKENS } from './limits.js';
+import { MAX_DEPTH, MAX_LEXEMES } from './limits.js';
 
 export interface ErrorPolicy {
   /** Recognises a failure that callers should be told of, such as a server that is away. */
@@ -19,7 +19,7 @@ export interface ErrorPolicy {
 /** The parser stops at too many tokens, and runs out of stack on extreme nesting. */
 function parserLimit({ message }: GraphQLError): TidemarkError | undefined {
   if (/tokens\. Parsing aborted/.test(message))
-    return new TidemarkError('TOO_LARGE', `The limit is ${MAX_QUERY_TOKENS} tokens a document.`);
+    return new TidemarkError('TOO_LARGE', `The limit is ${MAX_LEXEMES} tokens a document.`);
   return /call stack/.test(message)
     ? new TidemarkError('TOO_LARGE', `The limit is ${MAX_DEPTH} levels of nesting.`)
     : undefined;

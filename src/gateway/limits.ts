@@ -14,7 +14,7 @@ import {
 } from 'graphql';
 import { fieldPath, TidemarkError } from '../errors.js';
 
-export const MAX_QUERY_TOKENS = 15_000;
+export const MAX_LEXEMES = 15_000;
 export const MAX_DEPTH = 20;
 export const MAX_ALIASES = 1000;
 /** A name is sent once for each object that has it. */

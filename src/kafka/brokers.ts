@@ -5,7 +5,7 @@ import { createClient, type KafkaSettings } from './client.js';
 
 const LEADER_ATTEMPTS = 8;
 
-export interface Watermarks {
+export interface OffsetRange {
   /** The oldest offset that the partition still holds. */
   readonly low: number;
   /** The offset that its next record will get. */
@@ -62,7 +62,7 @@ export class Brokers {
   }
 
   /** By partition. */
-  async watermarks(topic: string): Promise<Watermarks[]> {
+  async offsetRanges(topic: string): Promise<OffsetRange[]> {
     const partitions = await this.withAdmin((admin) => admin.fetchTopicOffsets(this.prefix + topic));
     return partitions
       .sort((a, b) => a.partition - b.partition)
@@ -71,11 +71,11 @@ export class Brokers {
 
   /** By partition; negative where the group has committed nothing. */
   async committed(group: string, topic: string): Promise<number[]> {
-    return (await this.bookmarks(group, topic)).map(({ offset }) => offset);
+    return (await this.checkpoints(group, topic)).map(({ offset }) => offset);
   }
 
   /** The committed offsets, each with the note that was stored with it. */
-  async bookmarks(group: string, topic: string): Promise<{ offset: number; note: string }[]> {
+  async checkpoints(group: string, topic: string): Promise<{ offset: number; note: string }[]> {
     const [found] = await this.withAdmin((admin) =>
       admin.fetchOffsets({ groupId: this.prefix + group, topics: [this.prefix + topic] }),
     );
@@ -164,7 +164,7 @@ export class Brokers {
   private async untilLed(topic: string): Promise<void> {
     for (let attempt = 0; ; attempt++) {
       try {
-        return void (await this.watermarks(topic));
+        return void (await this.offsetRanges(topic));
       } catch (error) {
         if (attempt === LEADER_ATTEMPTS) throw error;
         await pause(backoff(attempt, 20));

@@ -141,9 +141,9 @@ export class Member {
     for (const { topic } of this.topics) {
       const mine = this.assigned.filter((from) => from.topic === topic);
       const before = mine.map(({ received }) => received);
-      const watermarks = await this.brokers.watermarks(topic);
+      const offsetRanges = await this.brokers.offsetRanges(topic);
       mine.forEach(({ partition, received }, index) => {
-        const { low = 0, high = 0 } = watermarks[partition] ?? {};
+        const { low = 0, high = 0 } = offsetRanges[partition] ?? {};
         if (received < low || before[index]! > high) throw this.offsetsLost(topic);
       });
     }

@@ -17,10 +17,10 @@ export async function droppedUnread(
   partitions: readonly number[],
 ): Promise<number> {
   const committed = await brokers.committed(group, topic);
-  const watermarks = await brokers.watermarks(topic);
+  const offsetRanges = await brokers.offsetRanges(topic);
   return partitions
     .filter((partition) => committed[partition]! >= 0)
-    .reduce((sum, partition) => sum + Math.max(0, watermarks[partition]!.low - committed[partition]!), 0);
+    .reduce((sum, partition) => sum + Math.max(0, offsetRanges[partition]!.low - committed[partition]!), 0);
 }
 
 /** Where a group goes on in each partition, or undefined if Kafka has dropped records that the group still needs. */
@@ -30,12 +30,12 @@ export async function startOffsets(
   { topic, floor }: TopicStart,
 ): Promise<number[] | undefined> {
   const committed = await brokers.committed(group, topic);
-  const watermarks = await brokers.watermarks(topic);
-  const offsets = watermarks.map(({ low, high }, partition) => {
+  const offsetRanges = await brokers.offsetRanges(topic);
+  const offsets = offsetRanges.map(({ low, high }, partition) => {
     const offset = committed[partition] ?? -1;
     return Math.max(offset <= high ? offset : -1, floor ? (floor[partition] ?? 0) : low);
   });
-  const held = watermarks.every(
+  const held = offsetRanges.every(
     ({ low, high }, partition) => low <= offsets[partition]! && offsets[partition]! <= high,
   );
   return held ? offsets : undefined;

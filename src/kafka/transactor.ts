@@ -8,12 +8,12 @@ import type { OutgoingRecord } from './record.js';
 const TRANSACTION_TIMEOUT_MS = 60_000;
 
 /** Groups with this ending have no members. They only keep a transactor's bookmark. */
-export const BOOKMARK_GROUP = '.done';
+export const CHECKPOINT_GROUP = '.done';
 
 type Sends = Iterable<readonly [topic: string, records: readonly OutgoingRecord[]]>;
 
 /** How far a writer has come. Kafka stores it in the same transaction as the records. */
-export interface Bookmark {
+export interface Checkpoint {
   readonly offset: number;
   readonly note: string;
 }
@@ -33,7 +33,7 @@ export class Transactor {
     private readonly partition: number,
   ) {}
 
-  async takeOver(): Promise<Bookmark> {
+  async takeOver(): Promise<Checkpoint> {
     await this.close();
     const { brokers, name, topic, partition } = this;
     const producer = brokers.client.producer({
@@ -48,19 +48,19 @@ export class Transactor {
     this.open = { producer, begun: undefined };
     await producer.connect();
     this.open.begun = await producer.transaction();
-    const { offset = -1, note = '' } = (await brokers.bookmarks(name + BOOKMARK_GROUP, topic))[partition] ?? {};
+    const { offset = -1, note = '' } = (await brokers.checkpoints(name + CHECKPOINT_GROUP, topic))[partition] ?? {};
     return { offset, note };
   }
 
   /** After a failure the outcome is unknown: call `takeOver`, whose bookmark tells. */
-  commit(sends: Sends, bookmark: Bookmark): Promise<void> {
-    return this.transact(sends, bookmark).catch((error: unknown) => {
+  commit(sends: Sends, checkpoint: Checkpoint): Promise<void> {
+    return this.transact(sends, checkpoint).catch((error: unknown) => {
       this.brokers.failedSends++;
       throw error;
     });
   }
 
-  private async transact(sends: Sends, bookmark: Bookmark): Promise<void> {
+  private async transact(sends: Sends, checkpoint: Checkpoint): Promise<void> {
     const { prefix } = this.brokers;
     const open = this.open!;
     const transaction = open.begun ?? (await open.producer.transaction());
@@ -69,9 +69,9 @@ export class Transactor {
       for (const messages of splitByBytes(records))
         await transaction.send({ topic: prefix + topic, messages, acks: -1 });
     }
-    const partitions = [{ partition: this.partition, offset: String(bookmark.offset), metadata: bookmark.note }];
+    const partitions = [{ partition: this.partition, offset: String(checkpoint.offset), metadata: checkpoint.note }];
     await transaction.sendOffsets({
-      consumerGroupId: prefix + this.name + BOOKMARK_GROUP,
+      consumerGroupId: prefix + this.name + CHECKPOINT_GROUP,
       topics: [{ topic: prefix + this.topic, partitions }],
     });
     await transaction.commit();

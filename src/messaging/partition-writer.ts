@@ -1,7 +1,7 @@
 import { recordKey } from '../consumer/dead-letters.js';
 import type { DueWorkStore } from '../consumer/due-work.js';
 import type { IncomingRecord, OutgoingRecord } from '../kafka/record.js';
-import type { Bookmark, Transactor } from '../kafka/transactor.js';
+import type { Checkpoint, Transactor } from '../kafka/transactor.js';
 
 /** A transaction that ran out of time would do so at every attempt, so it ends at the first input beyond this. */
 const MAX_TRANSACTION_RECORDS = 20_000;
@@ -36,7 +36,7 @@ function noteOf(entries: ReadonlySet<string>): string {
  * come out of order, so the bookmark's note lists the latest of those that have been written.
  */
 export class PartitionWriter {
-  private bookmark: Bookmark | undefined;
+  private checkpoint: Checkpoint | undefined;
 
   constructor(
     private readonly transactor: Transactor,
@@ -57,14 +57,14 @@ export class PartitionWriter {
 
   private async commit(items: readonly Processed[]): Promise<void> {
     // Offsets that go back may be those of a topic that was made again, whose bookmark went with the old one.
-    const known = this.bookmark && items[0]!.record.offset >= this.bookmark.offset ? this.bookmark : undefined;
-    this.bookmark = undefined;
+    const known = this.checkpoint && items[0]!.record.offset >= this.checkpoint.offset ? this.checkpoint : undefined;
+    this.checkpoint = undefined;
     const before = known ?? (await this.transactor.takeOver());
     const noted = new Set(before.note ? before.note.split(',') : []);
     const fresh = items.filter(
       ({ record }) => (record.redriven || record.offset >= before.offset) && !noted.has(entryOf(record)),
     );
-    if (fresh.length === 0) return void (this.bookmark = before);
+    if (fresh.length === 0) return void (this.checkpoint = before);
 
     // A dead letter at the end of a partition lies beyond the bookmark, so mended code can also get it as a repeat.
     const letters = known
@@ -77,6 +77,6 @@ export class PartitionWriter {
     const { record: last } = fresh.at(-1)!;
     const after = { offset: Math.max(before.offset, last.redriven ? 0 : last.offset + 1), note: noteOf(noted) };
     await this.transactor.commit([[this.to, fresh.flatMap(({ outputs }) => outputs)]], after);
-    this.bookmark = after;
+    this.checkpoint = after;
   }
 }

@@ -111,7 +111,7 @@ export class Requester {
     return keepRunning(this.logger, signal, async () => {
       await this.brokers.ensureTopic(REPLIES, SHORT_LIVED);
       // After an outage the topic may no longer hold this offset.
-      const { low, high } = (await this.brokers.watermarks(REPLIES))[partition]!;
+      const { low, high } = (await this.brokers.offsetRanges(REPLIES))[partition]!;
       if (offset < low || offset > high) offset = low;
       await withReader(this.brokers, REPLIES, async (reader) => {
         while (!signal.aborted) {

@@ -2,7 +2,7 @@ import type { mongo } from 'mongoose';
 import { dueWorkIn, type StreamWork } from '../consumer/due-work.js';
 import type { Brokers } from '../kafka/brokers.js';
 import { withReader } from '../kafka/partition-reader.js';
-import { untilNextBeat, type Announcement } from '../consistency/watermark.js';
+import { untilNextBeat, type Watermark } from '../consistency/watermark.js';
 import { earliestOf, encodeInstant, type Instant } from '../consistency/instant.js';
 import { backoff, pause } from '../concurrency/retry.js';
 import { Wakeup } from '../concurrency/wakeup.js';
@@ -14,7 +14,7 @@ const LONGEST_POLL_MS = 500;
 const PAGE_DOCUMENTS = 500;
 
 /** A reaction or processor that writes to the topic. */
-export interface AnnouncedWriter {
+export interface TopicWriter {
   readonly consumer: string;
   /** Where a reaction keeps what it has yet to do. A processor holds nothing back. */
   readonly database: Database | undefined;
@@ -44,7 +44,7 @@ async function untilDone<Stored extends mongo.Document>(
  * Gives an instant before which the writer has put everything into Kafka. What a reaction has taken in may still wait
  * for a retry, and then to be sent, so this waits for each in that order.
  */
-function writtenBefore({ consumer, database, passed }: AnnouncedWriter, signal: AbortSignal): () => Promise<Instant> {
+function writtenBefore({ consumer, database, passed }: TopicWriter, signal: AbortSignal): () => Promise<Instant> {
   if (!database) return () => Promise.resolve(passed());
   const [due, outgoing] = [dueWorkIn<StreamWork>(database), outgoingIn(database)];
   const putOff: mongo.Filter<StreamWork> = { consumer, kind: { $in: ['stream', 'retry'] } };
@@ -60,17 +60,17 @@ function writtenBefore({ consumer, database, passed }: AnnouncedWriter, signal: 
  * Carries freshness through a topic that has no relay. It announces where the topic ends, with the instant before which
  * the app's own writers had written everything; for a topic that only others write, that is now.
  */
-export async function announceTopic(
+export async function publishTopicWatermarks(
   options: {
     topic: string;
-    writers: readonly AnnouncedWriter[];
+    writers: readonly TopicWriter[];
     brokers: Brokers;
     now: () => Instant;
-    announce: (announcement: Announcement) => Promise<void>;
+    publishWatermark: (watermark: Watermark) => Promise<void>;
   },
   signal: AbortSignal,
 ): Promise<void> {
-  const { topic, writers, brokers, now, announce } = options;
+  const { topic, writers, brokers, now, publishWatermark } = options;
   const bounds = writers.map((writer) => writtenBefore(writer, signal));
   await brokers.ensureTopic(topic);
   const wakeup = new Wakeup();
@@ -85,7 +85,7 @@ export async function announceTopic(
         const instant = writers.length > 0 ? earliestOf(await Promise.all(bounds.map((bound) => bound()))) : now();
         if (encodeInstant(instant) === last) continue;
         last = encodeInstant(instant);
-        await announce({ topic, ...instant, offsets: await reader.ends(), series: 0 });
+        await publishWatermark({ topic, ...instant, offsets: await reader.ends(), series: 0 });
       }
     });
   } finally {

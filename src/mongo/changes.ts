@@ -5,17 +5,18 @@ const MAX_AWAIT_MS = 1000;
 const MAX_BATCH = 2000;
 
 /** Where a change stream begins. It is always explicit, because `watch()` itself opens nothing until it is read. */
-export type Place = { readonly startAfter: mongo.ResumeToken } | { readonly startAtOperationTime: mongo.Timestamp };
+export type ResumeToken =
+  { readonly startAfter: mongo.ResumeToken } | { readonly startAtOperationTime: mongo.Timestamp };
 
 export interface ChangeBatch<Change> {
   /** Empty when nothing has changed for a second. */
   readonly changes: Change[];
   /** Where to go on after this batch. It moves on a quiet database too, so it does not age out of the oplog. */
-  readonly place: Place;
+  readonly resumeToken: ResumeToken;
 }
 
 /** A place that is not after any write that a later majority read could miss. */
-export async function placeNow(database: Database): Promise<{ startAtOperationTime: mongo.Timestamp }> {
+export async function resumeTokenNow(database: Database): Promise<{ startAtOperationTime: mongo.Timestamp }> {
   const native = await database.native();
   return native.client.withSession(async (session) => {
     await native.collection('leases').findOne({}, { session });
@@ -30,7 +31,7 @@ export async function placeNow(database: Database): Promise<{ startAtOperationTi
 export async function* followChanges<Change extends mongo.Document>(
   database: Database,
   pipeline: mongo.Document[],
-  from: Place,
+  from: ResumeToken,
   signal: AbortSignal,
   only?: string,
 ): AsyncGenerator<ChangeBatch<Change>> {
@@ -49,7 +50,7 @@ export async function* followChanges<Change extends mongo.Document>(
         changes.push(change);
         if (stream.bufferedCount() === 0) break;
       }
-      yield { changes, place: stream.resumeToken ? { startAfter: stream.resumeToken } : from };
+      yield { changes, resumeToken: stream.resumeToken ? { startAfter: stream.resumeToken } : from };
     }
   } catch (error) {
     if (!signal.aborted) throw error;

@@ -1,5 +1,5 @@
 import type { mongo } from 'mongoose';
-import { placeNow } from './changes.js';
+import { resumeTokenNow } from './changes.js';
 import { Database } from './cluster.js';
 import { isMongoFailure } from './failures.js';
 
@@ -29,7 +29,7 @@ export class SecondaryReads {
 
   /** From now on, reads show all that the primary shows now. */
   async catchUp(): Promise<void> {
-    this.note((await placeNow(this.primary)).startAtOperationTime);
+    this.note((await resumeTokenNow(this.primary)).startAtOperationTime);
   }
 
   async read<Result>(

@@ -1,6 +1,6 @@
 import { splitStreamName } from '../model/names.js';
 import { withScope } from '../concurrency/retry.js';
-import { followChanges, type Place } from '../mongo/changes.js';
+import { followChanges, type ResumeToken } from '../mongo/changes.js';
 import { isHistoryLost } from '../mongo/failures.js';
 import { LOG, type Log } from './log.js';
 import { relayLease } from './relay.js';
@@ -25,12 +25,12 @@ const SIZES = [
   },
 ];
 
-function countAfter(log: Log, place: Place): Promise<Map<string, number>> {
+function countAfter(log: Log, resumeToken: ResumeToken): Promise<Map<string, number>> {
   return withScope(new AbortController().signal, async (signal) => {
     const counts = new Map<string, number>();
     const started = (await log.database.cluster.clock.known()).earliest();
     let [total, batches] = [0, 0];
-    for await (const { changes } of followChanges<Change>(log.database, SIZES, place, signal)) {
+    for await (const { changes } of followChanges<Change>(log.database, SIZES, resumeToken, signal)) {
       for (const { stream, events = 0 } of changes) {
         if (stream === undefined) continue;
         const { aggregate } = splitStreamName(stream);
@@ -62,9 +62,9 @@ async function countAll(log: Log): Promise<Map<string, number>> {
 
 /** By aggregate, the events stored after the relay's saved place, which trails a running relay by under half a second. */
 export async function backlogOf(log: Log): Promise<Map<string, number>> {
-  const { place } = await relayLease(log).read();
-  if (!place) return countAll(log);
-  return countAfter(log, place).catch((error: unknown) => {
+  const { place: resumeToken } = await relayLease(log).read();
+  if (!resumeToken) return countAll(log);
+  return countAfter(log, resumeToken).catch((error: unknown) => {
     if (isHistoryLost(error)) return countAll(log);
     throw error;
   });

@@ -1,11 +1,11 @@
 import type { Logger } from 'pino';
 import type { Brokers } from '../kafka/brokers.js';
 import { Publisher } from '../kafka/publisher.js';
-import { untilNextBeat, type Announcement } from '../consistency/watermark.js';
+import { untilNextBeat, type Watermark } from '../consistency/watermark.js';
 import { groupBy } from '../concurrency/group-by.js';
 import { decodeInstant, encodeInstant, type Instant } from '../consistency/instant.js';
 import { keepRunning, pause, runTogether } from '../concurrency/retry.js';
-import { followChanges, placeNow, type Place } from '../mongo/changes.js';
+import { followChanges, resumeTokenNow, type ResumeToken } from '../mongo/changes.js';
 import { isHistoryLost } from '../mongo/failures.js';
 import { Lease, LEASES, type Held } from '../mongo/lease.js';
 import { toRecord, topicOf } from './cloud-event.js';
@@ -19,8 +19,8 @@ const CHECK_TOPICS_MS = 10_000;
 const RELAY = 'relay';
 
 export interface RelayState {
-  /** Everything before it is in Kafka. */
-  place: Place | null;
+  /** The resume token of the change stream. Everything before it is in Kafka. */
+  place: ResumeToken | null;
   ends: SavedEnds;
   /** The encoded instant at which the newest heartbeat was about to be written. */
   heartbeat: string;
@@ -31,7 +31,7 @@ export interface RelayOptions {
   readonly aggregates: readonly string[];
   readonly brokers: Brokers;
   readonly now: () => Instant;
-  readonly announce: (announcement: Announcement) => Promise<void>;
+  readonly publishWatermark: (watermark: Watermark) => Promise<void>;
   readonly logger: Logger;
 }
 
@@ -66,7 +66,7 @@ export function relayLease(log: Log): Lease<RelayState> {
 class RelayTerm {
   private readonly publisher: Publisher;
   private readonly ends: TopicEnds;
-  private place: Place | null;
+  private resumeToken: ResumeToken | null;
 
   constructor(
     private readonly options: RelayOptions,
@@ -74,60 +74,62 @@ class RelayTerm {
   ) {
     this.publisher = new Publisher(options.brokers);
     this.ends = new TopicEnds(options.brokers, options.aggregates.map(topicOf), held.state.ends);
-    this.place = held.state.place ?? null;
+    this.resumeToken = held.state.place ?? null;
   }
 
   async run(): Promise<void> {
     try {
       await this.ends.open();
       await this.held.save({ ends: this.ends.saved() });
-      this.place ??= await this.republish();
+      this.resumeToken ??= await this.republish();
       await runTogether(this.held.signal, [
         (signal) => this.follow(signal),
         (signal) => this.beat(signal),
         (signal) => this.checkTopics(signal),
       ]);
     } catch (error) {
-      if (isHistoryLost(error)) this.place = null;
+      if (isHistoryLost(error)) this.resumeToken = null;
       throw error;
     } finally {
-      await this.held.save({ place: this.place, ends: this.ends.saved() }).catch(() => undefined);
+      await this.held.save({ place: this.resumeToken, ends: this.ends.saved() }).catch(() => undefined);
       await this.publisher.close();
     }
   }
 
-  /** With no place to resume from, everything goes again, and consumers drop what they have seen. */
-  private async republish(): Promise<Place> {
+  /** With no resume token, everything goes again, and consumers drop what they have seen. */
+  private async republish(): Promise<ResumeToken> {
     const { log, aggregates } = this.options;
     await log.open();
-    const place = await placeNow(log.database);
+    const resumeToken = await resumeTokenNow(log.database);
     for (const aggregate of aggregates) {
       for await (const { documents } of scan(log, aggregate)) {
         this.held.signal.throwIfAborted();
         await this.publish(documents);
       }
     }
-    return place;
+    return resumeToken;
   }
 
   private async follow(signal: AbortSignal): Promise<void> {
     const { log } = this.options;
     const linger = lingerWhenBusy();
-    for await (const batch of followChanges<Change>(log.database, COMMITS_AND_BEATS, this.place!, signal)) {
+    for await (const batch of followChanges<Change>(log.database, COMMITS_AND_BEATS, this.resumeToken!, signal)) {
       const documents = batch.changes.flatMap(({ fullDocument }) => fullDocument ?? []);
       await this.publish(documents);
-      this.place = batch.place;
+      this.resumeToken = batch.resumeToken;
       const beat = batch.changes.findLast((change) => change.beat)?.beat;
-      if (beat) this.announce(decodeInstant(beat));
+      if (beat) this.publishWatermark(decodeInstant(beat));
       await linger(documents.length);
     }
   }
 
   /** Not awaited: events must reach Kafka while the read database is away. */
-  private announce(instant: Instant): void {
-    const { announce, logger } = this.options;
+  private publishWatermark(instant: Instant): void {
+    const { publishWatermark, logger } = this.options;
     for (const end of this.ends.saved()) {
-      announce({ ...end, ...instant }).catch((error: unknown) => logger.debug({ err: error }, 'Could not announce'));
+      publishWatermark({ ...end, ...instant }).catch((error: unknown) =>
+        logger.debug({ err: error }, 'Could not publish a watermark'),
+      );
     }
   }
 
@@ -144,7 +146,7 @@ class RelayTerm {
     while (!signal.aborted) {
       await this.held.save({
         heartbeat: encodeInstant(this.options.now()),
-        place: this.place,
+        place: this.resumeToken,
         ends: this.ends.saved(),
       });
       await pause(untilNextBeat(), signal);

@@ -1,9 +1,9 @@
 import type { Brokers } from '../kafka/brokers.js';
 import type { Written } from '../kafka/publisher.js';
-import type { Announcement } from '../consistency/watermark.js';
+import type { Watermark } from '../consistency/watermark.js';
 import type { Instant } from '../consistency/instant.js';
 
-export type SavedEnds = readonly Omit<Announcement, keyof Instant>[];
+export type SavedEnds = readonly Omit<Watermark, keyof Instant>[];
 
 /** Where a publisher's topics end. When offsets go backwards, Kafka has lost records, and a new series begins. */
 export class TopicEnds {
@@ -54,7 +54,7 @@ export class TopicEnds {
   }
 
   private async highs(topic: string): Promise<number[]> {
-    return (await this.brokers.watermarks(topic)).map(({ high }) => high);
+    return (await this.brokers.offsetRanges(topic)).map(({ high }) => high);
   }
 
   private restarted(topic: string): Error {

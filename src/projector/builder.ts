@@ -7,7 +7,7 @@ import type { AnyReadModel } from '../model/read-model.js';
 import { keepRunning } from '../concurrency/retry.js';
 import type { BoardStore } from '../rows/board-store.js';
 import type { Progress } from '../rows/board.js';
-import { withCurrentKeys, type Copy } from '../rows/generation.js';
+import { isSameGeneration, withCurrentKeys, type Generation } from '../rows/generation.js';
 import { RowStore } from '../rows/row-store.js';
 import { fence } from './folding/fence.js';
 import type { Slice } from './reconciling/findings.js';
@@ -52,10 +52,14 @@ export interface Builder<Item = unknown> {
 export function targetOf(
   { board, deadLetters, ...context }: ProjectorContext,
   model: AnyReadModel,
-  copy: Copy,
+  generation: Generation,
 ): Target {
-  const store = new RowStore(board.database, model, withCurrentKeys(copy, () => board.view.control(model.name)));
-  const logger = context.logger.child({ copy: store.name });
+  const store = new RowStore(
+    board.database,
+    model,
+    withCurrentKeys(generation, () => board.view.control(model.name)),
+  );
+  const logger = context.logger.child({ generation: store.name });
   const progress = (): Progress => board.view.progress(store.name);
   return {
     store,
@@ -67,32 +71,35 @@ export function targetOf(
 }
 
 /** Keeps one copy up to date until the signal aborts. */
-export async function runCopy<Item>(
+export async function runGeneration<Item>(
   context: ProjectorContext,
   builder: Builder<Item>,
-  copy: Copy,
+  generation: Generation,
   signal: AbortSignal,
 ): Promise<void> {
   const { board, brokers, deadLetters } = context;
   const { sources } = builder;
-  const target = targetOf(context, builder.model, copy);
+  const target = targetOf(context, builder.model, generation);
   const { store, logger } = target;
   const consumer = new Consumer<Item>({
     ...builder.writeTo(target),
     name: consumerOf(store.name),
     afterHistory: () => store.index(),
     database: board.database,
-    seriesOf: (topic) => board.view.announcement(topic)?.series ?? 0,
+    seriesOf: (topic) => board.view.watermark(topic)?.series ?? 0,
     brokers,
     sources,
     deadLetters,
     logger,
   });
-  reportProgress({ copy: store.name, topics: sources.map(({ topic }) => topic), consumer, board, logger }, signal);
+  reportProgress(
+    { generation: store.name, topics: sources.map(({ topic }) => topic), consumer, board, logger },
+    signal,
+  );
   await keepRunning(logger, signal, async () => {
     await store.create();
     // Queries need a live copy's indexes at once.
-    if (board.view.control(builder.model.name)?.live.generation === copy.generation) await store.index();
+    if (isSameGeneration(board.view.control(builder.model.name)?.live, generation)) await store.index();
     await consumer.run(signal);
   });
 }

@@ -3,9 +3,9 @@ import { shapeOf } from '../domain/projection-shape.js';
 import { keepRunning, runTogether, withScope } from '../concurrency/retry.js';
 import { Wakeup } from '../concurrency/wakeup.js';
 import { boardIds } from '../rows/board.js';
-import type { Control, Copy } from '../rows/generation.js';
+import type { Control, Generation } from '../rows/generation.js';
 import { RowStore } from '../rows/row-store.js';
-import { runCopy, type Builder, type ProjectorContext } from './builder.js';
+import { runGeneration, type Builder, type ProjectorContext } from './builder.js';
 import { codeOf, deploy, isBuiltBy, needsRebuild } from './rebuilding/control.js';
 import { fillKeys } from './rebuilding/fill-keys.js';
 import { removeRetired } from './rebuilding/retire.js';
@@ -35,19 +35,21 @@ async function onControl(
 }
 
 /** Writes to the copies that are of this code's version and shape, so old and new code can run side by side. */
-async function runOwnCopies(context: ProjectorContext, builder: Builder, signal: AbortSignal): Promise<void> {
+async function runOwnGenerations(context: ProjectorContext, builder: Builder, signal: AbortSignal): Promise<void> {
   const { name, version } = builder.model;
   const shape = shapeOf(builder.model);
   const running = new Map<number, AbortController>();
   const tasks: Promise<void>[] = [];
   try {
     await onControl(context, name, signal, ({ live, next }) => {
-      const mine = [live, next].filter((copy): copy is Copy => isBuiltBy(copy, { version, shape }));
-      for (const [generation, stop] of running) if (!mine.some((copy) => copy.generation === generation)) stop.abort();
-      for (const copy of mine.filter(({ generation }) => !running.has(generation))) {
+      const mine = [live, next].filter((generation): generation is Generation =>
+        isBuiltBy(generation, { version, shape }),
+      );
+      for (const [number, stop] of running) if (!mine.some(({ generation }) => generation === number)) stop.abort();
+      for (const generation of mine.filter(({ generation }) => !running.has(generation))) {
         const stop = new AbortController();
-        running.set(copy.generation, stop);
-        tasks.push(runCopy(context, builder, copy, stop.signal));
+        running.set(generation.generation, stop);
+        tasks.push(runGeneration(context, builder, generation, stop.signal));
       }
       if (mine.length === 0) {
         const message =
@@ -77,7 +79,12 @@ function keepKeys(context: ProjectorContext, { model }: Builder, signal: AbortSi
  * The projector's work for one projection: its copies, the switch between them, their sort keys, and clearing up. In
  * development, a changed row or list is rebuilt with no new version.
  */
-export function keepProjection(parent: ProjectorContext, builder: Builder, signal: AbortSignal, development = false): Promise<void> {
+export function superviseProjection(
+  parent: ProjectorContext,
+  builder: Builder,
+  signal: AbortSignal,
+  development = false,
+): Promise<void> {
   const { name, version } = builder.model;
   const shape = shapeOf(builder.model);
   const context = { ...parent, logger: parent.logger.child({ projection: name }) };
@@ -97,7 +104,7 @@ export function keepProjection(parent: ProjectorContext, builder: Builder, signa
     if (before && needsRebuild(before, code, development)) await builder.checkRebuild?.();
     await context.board.changeControl(name, (control) => deploy(control, code, now, development));
     await runTogether(signal, [
-      (scope) => runOwnCopies(context, builder, scope),
+      (scope) => runOwnGenerations(context, builder, scope),
       (scope) => keepRunning(context.logger, scope, () => tend(scope)),
       (scope) => keepRunning(context.logger, scope, () => keepKeys(context, builder, scope)),
     ]);

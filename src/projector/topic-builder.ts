@@ -1,4 +1,5 @@
 import { originOf, topicEvent } from '../consumer/topic-event.js';
+import { isSameGeneration } from '../rows/generation.js';
 import { Publisher } from '../kafka/publisher.js';
 import type { IncomingRecord } from '../kafka/record.js';
 import { keysOf } from '../domain/fold.js';
@@ -46,7 +47,7 @@ export function topicBuilder(
   async function forgetStaleOffsets({ store }: Target): Promise<void> {
     const group = consumerOf(store.name);
     const committed = await Promise.all(topics.map((topic) => brokers.committed(group, topic.name)));
-    if (!committed.flat().some((offset) => offset > 0) || (await (await store.marks()).findOne())) return;
+    if (!committed.flat().some((offset) => offset > 0) || (await (await store.checkpoints()).findOne())) return;
     // It fails while the group has members, whose own start has seen to this.
     await brokers.deleteGroups([group]).catch(() => undefined);
   }
@@ -77,7 +78,7 @@ export function topicBuilder(
         async prepare() {
           if (publishTo) await brokers.ensureTopic(publishTo.name, { maxRecordBytes: MAX_ROW_RECORD_BYTES });
           await forgetStaleOffsets(target);
-          if (board.view.control(name)?.next?.generation !== target.store.copy.generation) return;
+          if (!isSameGeneration(board.view.control(name)?.next, target.store.generation)) return;
           for (const topic of topics) await checkUnread(brokers, topic.name, target.store);
         },
         async handle(items, signal) {

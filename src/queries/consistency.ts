@@ -1,7 +1,7 @@
 import { badInput, throttled, TidemarkError } from '../errors.js';
 import { streamName } from '../model/names.js';
 import type { AnyReadModel } from '../model/read-model.js';
-import { decodeToken, encodeToken, notAToken, type Token } from '../consistency/consistency-token.js';
+import { decodeToken, encodeToken, notAToken, type ConsistencyToken } from '../consistency/consistency-token.js';
 import type { LiveRows } from './live-rows.js';
 import { MAX_WAITING_READS } from './token-waits.js';
 import { waitForToken } from './wait-for-token.js';
@@ -14,7 +14,7 @@ export const MAX_TOKENS = 100;
 export interface Demands {
   /** Whose share of the waiting reads it takes. */
   readonly caller: string;
-  readonly after: readonly Token[];
+  readonly after: readonly ConsistencyToken[];
   /** If the caller sets its own budget, running out of it is no error. */
   readonly waitMs: number | undefined;
 }
@@ -80,9 +80,9 @@ export class Consistency {
       (a, b) => a.epoch - b.epoch || a.version - b.version,
     );
     const newest = new Map(tokens.map((token) => [streamName(token.aggregate, token.streamId), token]));
-    const lacks = (model: AnyReadModel, token: Token): boolean =>
+    const lacks = (model: AnyReadModel, token: ConsistencyToken): boolean =>
       model.follows.includes(token.aggregate) &&
-      token.epoch >= rows.copyOf(model).epoch &&
+      token.epoch >= rows.generationOf(model).epoch &&
       !rows.waits.coverOf(token)(rows.progress(model));
     return [...newest.values()].filter((token) => rows.models.some((model) => lacks(model, token))).map(encodeToken);
   }
@@ -92,7 +92,7 @@ export class Consistency {
     const { caller, after, waitMs } = this.demands;
     const hasRoom = rows.waits.places.take(caller);
     const deadline = (): number => (hasRoom ? (this.deadline ??= performance.now() + (waitMs ?? DEFAULT_WAIT_MS)) : 0);
-    const reached = async (tokens: readonly Token[]): Promise<boolean> => {
+    const reached = async (tokens: readonly ConsistencyToken[]): Promise<boolean> => {
       const concerned = tokens.filter(({ aggregate }) => rows.follows(model).includes(aggregate));
       return (await Promise.all(concerned.map((token) => waitForToken(rows, model, token, deadline())))).every(Boolean);
     };

@@ -5,7 +5,13 @@ import { batched } from '../mongo/batcher.js';
 import { withReadDeadline } from '../mongo/read-deadline.js';
 import { SecondaryReads } from '../mongo/secondary-reads.js';
 import type { Progress } from '../rows/board.js';
-import { copyName, FIRST_COPY, withCurrentKeys, type Copy } from '../rows/generation.js';
+import {
+  isSameGeneration,
+  generationName,
+  FIRST_GENERATION,
+  withCurrentKeys,
+  type Generation,
+} from '../rows/generation.js';
 import type { ListedRow } from '../rows/cursor.js';
 import type { Feed } from '../rows/feed.js';
 import { readPage, type PageQuery } from '../rows/page.js';
@@ -18,7 +24,7 @@ type LoadPage = (query: PageQuery, budget: ResponseBudget) => Promise<ListedRow[
 type Load<Stored> = (ids: readonly string[]) => Promise<ReadonlyMap<string, Stored>>;
 
 /** The copy of a projection that is being read, with reads that concurrent requests share. */
-export interface LiveCopy {
+export interface LiveGeneration {
   readonly store: RowStore;
   readonly loadRows: LoadRows;
   readonly loadPage: LoadPage;
@@ -41,7 +47,7 @@ export class LiveRows {
   readonly waits: TokenWaits;
   private readonly memory = responseMemory();
   private readonly turns = new ReadTurns();
-  private readonly copies = new Map<string, LiveCopy>();
+  private readonly generations = new Map<string, LiveGeneration>();
   private readonly byName: ReadonlyMap<string, AnyReadModel>;
   private readonly secondaries: SecondaryReads | undefined;
 
@@ -70,32 +76,40 @@ export class LiveRows {
     return (this.byName.get(model.name) ?? model).follows;
   }
 
-  async open(model: AnyReadModel): Promise<LiveCopy> {
-    const copy = await this.feed.liveCopy(model.name);
-    const known = this.copies.get(model.name);
-    if (known?.store.copy.generation === copy.generation && known.store.copy.epoch === copy.epoch) return known;
-    const live = this.liveCopy(model, withCurrentKeys(copy, () => this.feed.board.view.control(model.name)));
+  async open(model: AnyReadModel): Promise<LiveGeneration> {
+    const generation = await this.feed.liveGeneration(model.name);
+    const known = this.generations.get(model.name);
+    if (
+      known &&
+      isSameGeneration(known.store.generation, generation) &&
+      known.store.generation.epoch === generation.epoch
+    )
+      return known;
+    const live = this.liveGeneration(
+      model,
+      withCurrentKeys(generation, () => this.feed.board.view.control(model.name)),
+    );
     if (this.secondaries) {
       // The switch to this copy may have been read from the primary, ahead of the feed.
       await withReadDeadline(this.secondaries.catchUp());
     }
-    this.copies.set(model.name, live);
+    this.generations.set(model.name, live);
     return live;
   }
 
   progress(model: AnyReadModel): Progress {
     const { view } = this.feed.board;
-    return view.progress(copyName(model.name, this.copyOf(model).generation));
+    return view.progress(generationName(model.name, this.generationOf(model).generation));
   }
 
-  copyOf(model: AnyReadModel): Copy {
-    return this.feed.board.view.control(model.name)?.live ?? FIRST_COPY;
+  generationOf(model: AnyReadModel): Generation {
+    return this.feed.board.view.control(model.name)?.live ?? FIRST_GENERATION;
   }
 
-  private liveCopy(model: AnyReadModel, copy: Copy): LiveCopy {
+  private liveGeneration(model: AnyReadModel, generation: Generation): LiveGeneration {
     const { secondaries } = this;
-    const store = new RowStore(this.feed.board.database, model, copy);
-    const replica = secondaries && new RowStore(secondaries.database, model, copy);
+    const store = new RowStore(this.feed.board.database, model, generation);
+    const replica = secondaries && new RowStore(secondaries.database, model, generation);
     const read = <Result>(work: (from: RowStore, session?: mongo.ClientSession) => Promise<Result>): Promise<Result> =>
       replica
         ? secondaries.read(

@@ -9,7 +9,7 @@ import { toRow, type RowDocument } from '../rows/documents.js';
 import type { PageQuery } from '../rows/page.js';
 import { Consistency, type Demands } from './consistency.js';
 import { Freshness } from './freshness.js';
-import type { LiveCopy, LiveRows } from './live-rows.js';
+import type { LiveGeneration, LiveRows } from './live-rows.js';
 import { pageQuery, type ListArguments, type Only } from './page-query.js';
 import { Page } from './page.js';
 import { mayAsk, maySee } from './row-access.js';
@@ -84,7 +84,7 @@ export class Reader implements Read {
   }
 
   /** Waits for the request's tokens, and notes how fresh the projection is before anything is read from it. */
-  async open(model: AnyReadModel): Promise<LiveCopy & { lacksOwnWrite: boolean }> {
+  async open(model: AnyReadModel): Promise<LiveGeneration & { lacksOwnWrite: boolean }> {
     const standing = await this.consistency.reach(model);
     if (standing !== 'caught-up') this.freshness.caughtUp = false;
     const live = await this.rows.open(model);

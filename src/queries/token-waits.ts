@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { Tick } from '../consistency/instant.js';
 import { Shares } from '../limits/shares.js';
-import { encodeToken, type Token } from '../consistency/consistency-token.js';
+import { encodeToken, type ConsistencyToken } from '../consistency/consistency-token.js';
 import type { Progress } from '../rows/board.js';
 import type { LiveRows } from './live-rows.js';
 
@@ -34,7 +34,7 @@ export class TokenWaits {
    * clock. A token exists only once its write is stored. So a tick that is made after the gateway has seen the token is
    * later than the write, and a projection that has passed that tick has the write, unless a stream is parked.
    */
-  coverOf(token: Token): (progress: Progress) => boolean {
+  coverOf(token: ConsistencyToken): (progress: Progress) => boolean {
     const text = encodeToken(token);
     let sighting = this.sightings.get(text);
     return ({ tick, parked }) => {

@@ -1,10 +1,10 @@
 import { streamName } from '../model/names.js';
 import type { Projection } from '../model/projection.js';
 import type { AnyReadModel } from '../model/read-model.js';
-import type { Token } from '../consistency/consistency-token.js';
+import type { ConsistencyToken } from '../consistency/consistency-token.js';
 import { isTopic } from '../model/topic.js';
 import { Wakeup } from '../concurrency/wakeup.js';
-import { markKeyOf } from '../rows/documents.js';
+import { checkpointKeyOf } from '../rows/documents.js';
 import { channels } from '../rows/watchers.js';
 import type { LiveRows } from './live-rows.js';
 
@@ -22,14 +22,14 @@ function storesEveryVersion(model: AnyReadModel): boolean {
 export async function waitForToken(
   rows: LiveRows,
   model: AnyReadModel,
-  token: Token,
+  token: ConsistencyToken,
   deadline: number,
 ): Promise<boolean> {
-  const key = markKeyOf(model, streamName(token.aggregate, token.streamId));
+  const key = checkpointKeyOf(model, streamName(token.aggregate, token.streamId));
   const wakeup = new Wakeup();
   const covers = storesEveryVersion(model) ? undefined : rows.waits.coverOf(token);
   let [version, mustRead] = [0, true];
-  const channel = model.gathers ? channels.mark(key) : channels.row(key);
+  const channel = model.gathers ? channels.checkpoint(key) : channels.row(key);
   const stop = rows.feed.watchers.watch<{ version: number }>(model, channel, (document) => {
     if (document) version = document.version;
     else mustRead = true;
@@ -39,7 +39,7 @@ export async function waitForToken(
     for (;;) {
       const live = await rows.open(model);
       // Versions are used again after a restore, so those of another epoch say nothing about this write.
-      const comparable = live.store.copy.epoch === token.epoch;
+      const comparable = live.store.generation.epoch === token.epoch;
       if (comparable && (version >= token.version || covers?.(rows.feed.board.view.progress(live.store.name))))
         return true;
       if (mustRead) {
@@ -48,7 +48,7 @@ export async function waitForToken(
         version = Math.max(version, found.get(key)?.version ?? 0);
         continue;
       }
-      if (performance.now() >= deadline || token.epoch < live.store.copy.epoch) return false;
+      if (performance.now() >= deadline || token.epoch < live.store.generation.epoch) return false;
       await wakeup.sleep(Math.min(deadline - performance.now(), PROGRESS_POLL_MS));
     }
   } finally {

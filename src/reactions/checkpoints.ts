@@ -8,7 +8,7 @@ import type { Database } from '../mongo/cluster.js';
 import { outgoingIn, type OutgoingDocument } from './outgoing.js';
 import type { Deferred } from './run-handler.js';
 
-interface Mark {
+interface Checkpoint {
   _id: string;
   version: number;
 }
@@ -21,8 +21,8 @@ export interface Advance {
 }
 
 /** How far one reaction has come in each stream. It is in the module's write database, so it outlives Kafka. */
-export class Marks {
-  private readonly marks: () => Promise<mongo.Collection<Mark>>;
+export class Checkpoints {
+  private readonly checkpoints: () => Promise<mongo.Collection<Checkpoint>>;
   private readonly outgoing: () => Promise<mongo.Collection<OutgoingDocument>>;
 
   /** A stream's mark, and the work that it waits behind if there is any. */
@@ -63,13 +63,16 @@ export class Marks {
     private readonly database: Database,
     private readonly due: DueWorkStore,
   ) {
-    this.marks = database.collection(`marks.${due.consumer}`, new mongoose.Schema({ _id: String, version: Number }));
+    this.checkpoints = database.collection(
+      `marks.${due.consumer}`,
+      new mongoose.Schema({ _id: String, version: Number }),
+    );
     this.outgoing = outgoingIn(database);
   }
 
   private async versions(streams: string[], session?: mongo.ClientSession): Promise<Map<string, number>> {
     const found = await (
-      await this.marks()
+      await this.checkpoints()
     )
       .find({ _id: { $in: streams } }, { session, batchSize: streams.length + 1 })
       .toArray();
@@ -80,7 +83,7 @@ export class Marks {
     const writes = advances.map(({ stream, version }) => ({
       updateOne: { filter: { _id: stream }, update: { $max: { version } }, upsert: true },
     }));
-    await (await this.marks()).bulkWrite(writes, { session, ordered: false });
+    await (await this.checkpoints()).bulkWrite(writes, { session, ordered: false });
   }
 
   private timerWrite(

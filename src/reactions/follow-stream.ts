@@ -4,15 +4,15 @@ import { nextEvents, runToHead, type Run } from '../consumer/runs.js';
 import type { RawEvent } from '../model/events.js';
 import { batched } from '../mongo/batcher.js';
 import type { Replay } from '../outbox/replay.js';
-import { hasEffects, type Advance, type Marks } from './checkpoints.js';
+import { hasEffects, type Advance, type Checkpoints } from './checkpoints.js';
 import type { Retries } from './retries.js';
 import type { Deferred } from './run-handler.js';
 
 /** No older than a mark can get while a slow handler runs. The effects' own ids cover both. */
-const RECENT_MARKS = { max: 10_000, ttl: 2000 };
+const RECENT_CHECKPOINTS = { max: 10_000, ttl: 2000 };
 
 export interface StreamParts {
-  readonly marks: Marks;
+  readonly checkpoints: Checkpoints;
   readonly due: DueWorkStore;
   readonly retries: Retries;
   readonly replay: Replay;
@@ -42,7 +42,7 @@ export class StreamFollower {
   });
 
   /** The streams that this process has just taken to these versions, with nothing waiting. */
-  private readonly recent = new LRUCache<string, number>(RECENT_MARKS);
+  private readonly recent = new LRUCache<string, number>(RECENT_CHECKPOINTS);
 
   constructor(private readonly parts: StreamParts) {}
 
@@ -54,7 +54,7 @@ export class StreamFollower {
     for (;;) {
       const { version, waiting } = isNext
         ? { version: recent, waiting: undefined }
-        : await this.parts.marks.read(stream);
+        : await this.parts.checkpoints.read(stream);
       if (!waiting) {
         if (await this.advance(run, version, undefined)) this.recent.set(stream, Math.max(version, run.through));
         return;
@@ -66,7 +66,7 @@ export class StreamFollower {
   /** Takes a stream that was put off to its head, and frees it once nothing more has queued behind it. */
   async resume({ key: stream, attempts }: StreamWork): Promise<void> {
     for (;;) {
-      const { version, waiting } = await this.parts.marks.read(stream);
+      const { version, waiting } = await this.parts.checkpoints.read(stream);
       // A slow try outlasts its claim, so the work may since have been tried, and parked or given a new time.
       if (!waiting?.dueAt || waiting.attempts !== attempts) return;
       const run = runToHead(stream);
@@ -77,7 +77,7 @@ export class StreamFollower {
 
   /** Returns false if the stream was put off. */
   private async advance(run: Run, from: number, waiting: StreamWork | undefined): Promise<boolean> {
-    const { marks, retries, replay } = this.parts;
+    const { checkpoints, retries, replay } = this.parts;
     const { stream } = run;
     for (let version = from; version < run.through;) {
       const before = version;
@@ -94,12 +94,12 @@ export class StreamFollower {
           break;
         }
       }
-      if (version > before) await marks.advance({ stream, version, deferred });
+      if (version > before) await checkpoints.advance({ stream, version, deferred });
       if (!failure) continue;
 
       // Around a rebalance another process may have got past the event, and then there is nothing to wait at.
       const { event, error } = failure;
-      ({ version } = await marks.read(stream));
+      ({ version } = await checkpoints.read(stream));
       if (version >= event.version) continue;
       await retries.putOff(stream, waiting ? event.version : run.through, event, error, waiting);
       return false;

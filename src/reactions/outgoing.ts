@@ -4,7 +4,7 @@ import type { Brokers } from '../kafka/brokers.js';
 import { Transactor } from '../kafka/transactor.js';
 import { groupBy } from '../concurrency/group-by.js';
 import type { Topic } from '../model/topic.js';
-import { followChanges, placeNow } from '../mongo/changes.js';
+import { followChanges, resumeTokenNow } from '../mongo/changes.js';
 import type { Database } from '../mongo/cluster.js';
 import { Lease } from '../mongo/lease.js';
 
@@ -75,7 +75,7 @@ export async function sendOutgoing(
       await outgoing.deleteMany({ consumer, send: (await transactor.takeOver()).note });
       const inserts = [{ $match: { 'ns.coll': OUTGOING, operationType: 'insert' } }, { $project: { _id: 1 } }];
       let first = true;
-      for await (const { changes } of followChanges(database, inserts, await placeNow(database), signal)) {
+      for await (const { changes } of followChanges(database, inserts, await resumeTokenNow(database), signal)) {
         for (let more = first || changes.length > 0; more && !signal.aborted;)
           more = await sendPending(outgoing, consumer, transactor);
         first = false;

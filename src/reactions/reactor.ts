@@ -17,7 +17,7 @@ import { consumerName } from '../model/topology.js';
 import { replayFrom } from '../outbox/replay.js';
 import type { ReactorContext } from './context.js';
 import { StreamFollower } from './follow-stream.js';
-import { hasEffects, Marks } from './checkpoints.js';
+import { hasEffects, Checkpoints } from './checkpoints.js';
 import { sendOutgoing } from './outgoing.js';
 import { Retries, type Wake } from './retries.js';
 import { runHandler } from './run-handler.js';
@@ -41,7 +41,7 @@ type Item = RawEvent | Outside | Wake;
 export class Reactor {
   readonly consumer: Consumer<Item>;
   private readonly due: DueWorkStore;
-  private readonly marks: Marks;
+  private readonly checkpoints: Checkpoints;
   private readonly publisher: Publisher;
   private readonly streams: StreamFollower;
   private readonly turns = new Turns();
@@ -54,11 +54,11 @@ export class Reactor {
     const { database, brokers, deadLetters, logOf, logger, ports } = context;
     const name = consumerName({ kind: 'reactor', name: reaction.name });
     this.due = new DueWorkStore(database, name);
-    this.marks = new Marks(database, this.due);
+    this.checkpoints = new Checkpoints(database, this.due);
     this.publisher = new Publisher(brokers);
     const retries = new Retries(reaction, this.due, this.publisher, deadLetters, logger);
     this.streams = new StreamFollower({
-      marks: this.marks,
+      checkpoints: this.checkpoints,
       due: this.due,
       retries,
       replay: replayFrom(logOf),
@@ -136,7 +136,7 @@ export class Reactor {
       const outcome = await runHandler(this.reaction, event, this.context.ports).catch((error: unknown) => ({ error }));
       if (!('error' in outcome)) {
         const deferred = [{ ...outcome, origin: originOf(record) }];
-        if (hasEffects(outcome)) await this.marks.advance({ stream: event.id, version: event.version, deferred });
+        if (hasEffects(outcome)) await this.checkpoints.advance({ stream: event.id, version: event.version, deferred });
         return;
       }
       const { retryInMs, ...next } = verdict(outcome.error, tries, this.reaction.attempts);

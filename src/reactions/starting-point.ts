@@ -50,15 +50,15 @@ export async function noteDeployment(database: Database, reactions: readonly Rea
 }
 
 async function stateOf(brokers: Brokers, topic: string): Promise<Required<TopicState>> {
-  const watermarks = (await brokers.topics()).includes(topic) ? await brokers.watermarks(topic) : [];
+  const offsetRanges = (await brokers.topics()).includes(topic) ? await brokers.offsetRanges(topic) : [];
   const oldest: Oldest[] = [];
   await withReader(brokers, topic, async (reader) => {
-    for (const [partition, { low, high }] of watermarks.entries()) {
+    for (const [partition, { low, high }] of offsetRanges.entries()) {
       const [record] = low < high ? (await reader.read(partition, low, 0)).records : [];
       oldest.push(record ? { offset: record.offset, timestamp: record.timestamp } : null);
     }
   });
-  return { topic, offsets: watermarks.map(({ high }) => high), oldest };
+  return { topic, offsets: offsetRanges.map(({ high }) => high), oldest };
 }
 
 /** A partition's ends only move up, and a record that stays keeps its time. */

@@ -6,7 +6,14 @@ import { badInput } from '../errors.js';
 import type { EventOf, Events, EventSchemas } from '../model/events.js';
 import { ID_RULE, isId } from '../model/names.js';
 import type { Commands } from '../mutations/commands.js';
-import { commandIdOf, fieldSeries, stableId, type Caller, type CommandArguments, type SendId } from '../mutations/field-series.js';
+import {
+  commandIdOf,
+  fieldSeries,
+  stableId,
+  type Caller,
+  type CommandArguments,
+  type SendId,
+} from '../mutations/field-series.js';
 import type { Sent } from '../mutations/receipt.js';
 import { VersionGuard } from '../mutations/version-guard.js';
 

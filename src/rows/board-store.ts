@@ -1,5 +1,5 @@
 import type { mongo } from 'mongoose';
-import type { Announcement } from '../consistency/watermark.js';
+import type { Watermark } from '../consistency/watermark.js';
 import { decodeInstant, tickOf, type Instant, type Tick } from '../consistency/instant.js';
 import { batched } from '../mongo/batcher.js';
 import type { ClusterClock } from '../mongo/cluster-clock.js';
@@ -12,14 +12,14 @@ import { findByIds } from './row-store.js';
 type Write = mongo.AnyBulkWriteOperation<BoardDocument>;
 
 /** An upsert whose filter finds a newer document fails as a duplicate, which is as it should be. */
-function writeOf(announcement: Announcement): Write {
-  const filter = { _id: boardIds.announcement(announcement.topic), tick: { $not: { $gt: announcement.tick } } };
-  return { replaceOne: { filter, replacement: { ...announcement }, upsert: true } };
+function writeOf(watermark: Watermark): Write {
+  const filter = { _id: boardIds.watermark(watermark.topic), tick: { $not: { $gt: watermark.tick } } };
+  return { replaceOne: { filter, replacement: { ...watermark }, upsert: true } };
 }
 
 /** Announcements keep coming while MongoDB is slow. Writing them all would keep it behind, so only the newest goes. */
-function withNewestAnnouncements(waiting: readonly (Write | Announcement)[]): Write[] {
-  const newest = new Map<string, Announcement>();
+function withNewestWatermarks(waiting: readonly (Write | Watermark)[]): Write[] {
+  const newest = new Map<string, Watermark>();
   const others: Write[] = [];
   for (const item of waiting) {
     if (!('topic' in item)) others.push(item);
@@ -37,8 +37,8 @@ export class BoardStore {
   heard: Tick = '';
   readonly documents: () => Promise<mongo.Collection<BoardDocument>>;
 
-  private readonly write = batched(async (waiting: (Write | Announcement)[]): Promise<void[]> => {
-    await (await this.documents()).bulkWrite(withNewestAnnouncements(waiting), { ordered: false }).catch(duplicatesIn);
+  private readonly write = batched(async (waiting: (Write | Watermark)[]): Promise<void[]> => {
+    await (await this.documents()).bulkWrite(withNewestWatermarks(waiting), { ordered: false }).catch(duplicatesIn);
     return [];
   }, Infinity);
 
@@ -85,23 +85,23 @@ export class BoardStore {
     return writes.length > 0;
   }
 
-  readonly announce = (announcement: Announcement): Promise<void> => this.write(announcement);
+  readonly publishWatermark = (watermark: Watermark): Promise<void> => this.write(watermark);
 
   /** Encoded instants, by `partitionField`. A partition that this process does not hold is given as '', so that it counts. */
-  reportProgress(copy: string, passed: Record<string, string>): Promise<void> {
+  reportProgress(generation: string, passed: Record<string, string>): Promise<void> {
     return this.write({
-      updateOne: { filter: { _id: boardIds.progress(copy) }, update: { $max: passed }, upsert: true },
+      updateOne: { filter: { _id: boardIds.progress(generation) }, update: { $max: passed }, upsert: true },
     });
   }
 
-  async countParked(copy: string, change: number, session: mongo.ClientSession): Promise<void> {
+  async countParked(generation: string, change: number, session: mongo.ClientSession): Promise<void> {
     if (change === 0) return;
     const update = { $inc: { parked: change } } as mongo.Document;
-    await (await this.documents()).updateOne({ _id: boardIds.progress(copy) }, update, { upsert: true, session });
+    await (await this.documents()).updateOne({ _id: boardIds.progress(generation) }, update, { upsert: true, session });
   }
 
-  async removeProgress(copy: string): Promise<void> {
-    await (await this.documents()).deleteOne({ _id: boardIds.progress(copy) });
+  async removeProgress(generation: string): Promise<void> {
+    await (await this.documents()).deleteOne({ _id: boardIds.progress(generation) });
   }
 
   /** Replaces a control with what `change` makes of it, trying again if another process was first. */

@@ -1,4 +1,4 @@
-import type { Announcement } from '../consistency/watermark.js';
+import type { Watermark } from '../consistency/watermark.js';
 import { CLOCK_SKEW_MS } from '../consistency/clock.js';
 import { checkFormat } from '../consistency/format.js';
 import { decodeInstant, earliestOf, NO_INSTANT, type Instant, type Tick } from '../consistency/instant.js';
@@ -19,8 +19,8 @@ export interface Progress {
 
 export const boardIds = {
   control: (projection: string): string => `control/${projection}`,
-  progress: (copy: string): string => `progress/${copy}`,
-  announcement: (topic: string): string => `announcement/${topic}`,
+  progress: (generation: string): string => `progress/${generation}`,
+  watermark: (topic: string): string => `announcement/${topic}`,
   tick: 'tick',
 };
 
@@ -50,12 +50,12 @@ export class Board {
     return this.documents.get(boardIds.control(projection)) as Control | undefined;
   }
 
-  announcement(topic: string): Announcement | undefined {
-    return this.documents.get(boardIds.announcement(topic)) as Announcement | undefined;
+  watermark(topic: string): Watermark | undefined {
+    return this.documents.get(boardIds.watermark(topic)) as Watermark | undefined;
   }
 
-  progress(copy: string): Progress {
-    const id = boardIds.progress(copy);
+  progress(generation: string): Progress {
+    const id = boardIds.progress(generation);
     const progress = this.progresses.get(id) ?? NO_PROGRESS;
     if (progress.asOf === null || progress.asOf < this.clock.latest()) return progress;
     // It was dated by a clock that was wrong, and does not come true when that time arrives.
@@ -77,8 +77,8 @@ export class Board {
   }
 
   /** The partitions of a topic that the copy has ever reported on. */
-  partitionsOf(copy: string, topic: string): number[] {
-    const fields = Object.keys(this.documents.get(boardIds.progress(copy)) ?? {});
+  partitionsOf(generation: string, topic: string): number[] {
+    const fields = Object.keys(this.documents.get(boardIds.progress(generation)) ?? {});
     const numbers = fields.map((field) => Number(field.slice(field.lastIndexOf('#') + 1)));
     return numbers.filter((partition, index) => fields[index] === partitionField(topic, partition));
   }

@@ -18,7 +18,7 @@ export interface RowDocument {
 }
 
 /** How far one stream is folded into a projection that gathers streams. */
-export interface MarkDocument {
+export interface CheckpointDocument {
   /** The stream; or `<random>#<stream>` for a full page of `keys` that was set aside. */
   readonly _id: string;
   readonly stream: string;
@@ -28,7 +28,7 @@ export interface MarkDocument {
 }
 
 /** The id of the document that says how far a stream is folded in: its mark, or with one stream a row, that row. */
-export function markKeyOf(model: AnyReadModel, stream: string): string {
+export function checkpointKeyOf(model: AnyReadModel, stream: string): string {
   return model.gathers ? stream : splitStreamName(stream).streamId;
 }
 

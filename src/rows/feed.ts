@@ -3,13 +3,13 @@ import type { Logger } from 'pino';
 import { CLOCK_SKEW_MS } from '../consistency/clock.js';
 import { tickOf } from '../consistency/instant.js';
 import { keepRunning, withScope } from '../concurrency/retry.js';
-import { followChanges, placeNow, type Place } from '../mongo/changes.js';
+import { followChanges, resumeTokenNow, type ResumeToken } from '../mongo/changes.js';
 import { isHistoryLost } from '../mongo/failures.js';
 import { withReadDeadline } from '../mongo/read-deadline.js';
 import type { BoardStore } from './board-store.js';
 import { BOARD, type BoardDocument } from './board.js';
-import { CONTROL_MAX_AGE_MS, FENCE_MAX_AGE_MS, FIRST_COPY, type Copy } from './generation.js';
-import type { MarkDocument, RowDocument } from './documents.js';
+import { CONTROL_MAX_AGE_MS, FENCE_MAX_AGE_MS, FIRST_GENERATION, type Generation } from './generation.js';
+import type { CheckpointDocument, RowDocument } from './documents.js';
 import { Watchers } from './watchers.js';
 
 interface Change {
@@ -51,7 +51,7 @@ export class Feed {
   readonly watchers: Watchers;
   /** MongoDB's time of the newest change that has been passed on. */
   time: mongo.Timestamp | undefined;
-  private place: Place | undefined;
+  private resumeToken: ResumeToken | undefined;
   /** By MongoDB's clock. */
   private seenThrough = 0;
   private reopen: (() => void) | undefined;
@@ -70,10 +70,10 @@ export class Feed {
   run(signal: AbortSignal): Promise<void> {
     return keepRunning(this.logger, signal, async () => {
       try {
-        if (!this.place) await this.load();
+        if (!this.resumeToken) await this.load();
         while (!signal.aborted) await withScope(signal, (scope, abort) => this.follow(scope, abort));
       } catch (error) {
-        if (isHistoryLost(error)) this.place = undefined;
+        if (isHistoryLost(error)) this.resumeToken = undefined;
         throw error;
       }
     });
@@ -90,9 +90,9 @@ export class Feed {
   }
 
   /** The copy to read. Where another process may already be reading a newer one, the control is read first. */
-  async liveCopy(projection: string): Promise<Copy> {
+  async liveGeneration(projection: string): Promise<Generation> {
     if (this.mayHaveSwitched(projection)) await withReadDeadline(this.board.readControl(projection));
-    return this.board.view.control(projection)?.live ?? FIRST_COPY;
+    return this.board.view.control(projection)?.live ?? FIRST_GENERATION;
   }
 
   /** A switch comes no sooner than the fence's age after its freeze, so a feed that is less behind sees it coming. */
@@ -116,15 +116,15 @@ export class Feed {
     const documents = await this.board.documents();
     const clock = await this.board.clock.known();
     // The place is taken first, so no change is missed. Some may come again, and the view keeps the newer.
-    const place = await placeNow(this.board.database);
+    const resumeToken = await resumeTokenNow(this.board.database);
     const found = await documents.find({}).toArray();
-    this.reach((await placeNow(this.board.database)).startAtOperationTime);
+    this.reach((await resumeTokenNow(this.board.database)).startAtOperationTime);
     if (await this.board.forgetTicksAfter(this.board.heard, found)) return this.load();
     this.board.view.reset(found);
     this.seenThrough = clock.earliest();
     this.markLoaded();
     this.watchers.lookAgain();
-    this.place = place;
+    this.resumeToken = resumeToken;
   }
 
   /**
@@ -135,13 +135,13 @@ export class Feed {
     this.reopen = reopen;
     const followed = this.watchers.followed();
     const only = followed.length === 0 ? BOARD : undefined;
-    const stream = followChanges<Change>(this.board.database, pipeline(followed), this.place!, signal, only);
-    for await (const { changes, place } of stream) {
+    const stream = followChanges<Change>(this.board.database, pipeline(followed), this.resumeToken!, signal, only);
+    for await (const { changes, resumeToken } of stream) {
       if (signal.aborted) return;
       const time = changes.at(-1)?.clusterTime;
       if (time?.greaterThan(this.time!)) this.reach(time);
       for (const change of changes) this.apply(change);
-      this.place = place;
+      this.resumeToken = resumeToken;
       this.seenThrough = changes.at(-1)?.wallTime.getTime() ?? this.board.clock.earliest();
       // A stream can only resume from a change that it includes.
       if (changes.at(-1)?.collection === BOARD) this.watchers.forgetUnwatched();
@@ -150,7 +150,7 @@ export class Feed {
 
   private apply({ collection, id, fullDocument, updatedFields }: Change): void {
     const { view } = this.board;
-    if (collection !== BOARD) this.watchers.tell(collection, id, fullDocument as RowDocument | MarkDocument);
+    if (collection !== BOARD) this.watchers.tell(collection, id, fullDocument as RowDocument | CheckpointDocument);
     else if (fullDocument) view.replace(fullDocument as BoardDocument);
     else if (updatedFields) view.update(id, updatedFields);
     else view.remove(id);

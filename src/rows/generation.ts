@@ -2,7 +2,7 @@ import type { KeyedFields } from './keyed-fields.js';
 import type { ProjectionShape } from '../domain/projection-shape.js';
 
 /** One set of a projection's rows. A rebuild makes another, with the next generation. */
-export interface Copy {
+export interface Generation {
   readonly generation: number;
   /** The projection's `version` in the code that builds it. */
   readonly version: number;
@@ -18,9 +18,9 @@ export interface Control {
   readonly format: number;
   readonly sequence: number;
   /** The copy that queries and subscriptions read. */
-  readonly live: Copy;
+  readonly live: Generation;
   /** The copy being built. */
-  readonly next: Copy | null;
+  readonly next: Generation | null;
   /** Generations that are no longer read, and when that began. */
   readonly retired: readonly { readonly generation: number; readonly at: number }[];
   /** The highest generation so far. */
@@ -30,7 +30,7 @@ export interface Control {
 }
 
 /** What is read of a projection that no projector has started yet. */
-export const FIRST_COPY: Copy = { generation: 1, version: 1, epoch: 1 };
+export const FIRST_GENERATION: Generation = { generation: 1, version: 1, epoch: 1 };
 
 /** A process acts on a control that is at most this old, and a retired copy is kept for well over that. */
 export const CONTROL_MAX_AGE_MS = 3000;
@@ -41,18 +41,22 @@ export const FREEZE_MS = 5000;
 export const FENCE_MAX_AGE_MS = 500;
 
 /** A copy's sort keys can change while it is read and written. This one always has those of the newest control. */
-export function withCurrentKeys(copy: Copy, controlNow: () => Control | undefined): Copy {
-  let { keyed } = copy;
+export function withCurrentKeys(generation: Generation, controlNow: () => Control | undefined): Generation {
+  let { keyed } = generation;
   return {
-    ...copy,
+    ...generation,
     get keyed() {
       const control = controlNow();
-      keyed = [control?.live, control?.next].find((now) => now?.generation === copy.generation)?.keyed ?? keyed;
+      keyed = [control?.live, control?.next].find((now) => isSameGeneration(now, generation))?.keyed ?? keyed;
       return keyed;
     },
   };
 }
 
-export function copyName(projection: string, generation: number): string {
+export function isSameGeneration(one: Generation | null | undefined, other: Generation): boolean {
+  return one?.generation === other.generation;
+}
+
+export function generationName(projection: string, generation: number): string {
   return `${projection}.${generation}`;
 }

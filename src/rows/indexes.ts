@@ -50,6 +50,11 @@ export function rowSchema(model: AnyReadModel, keyed: KeyedFields): Schema {
   return schema;
 }
 
-export const markSchema = new mongoose.Schema({ _id: String, stream: String, version: Number, keys: [String] }).index({
+export const checkpointSchema = new mongoose.Schema({
+  _id: String,
+  stream: String,
+  version: Number,
+  keys: [String],
+}).index({
   keys: 1,
 });

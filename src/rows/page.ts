@@ -61,7 +61,7 @@ export async function readPage(
 ): Promise<ListedRow[]> {
   const { list, filters, after, limit } = query;
   if (limit === 0) return [];
-  const keyed = store.copy.keyed?.ready ?? {};
+  const keyed = store.generation.keyed?.ready ?? {};
   const sort = sortKeys(list, keyed);
   const index = indexFor(Object.keys(filters), sort);
   const from = after === undefined ? undefined : parseCursor(list, keyed, after);

@@ -3,14 +3,14 @@ import type { KeyedFields } from './keyed-fields.js';
 import type { AnyReadModel } from '../model/read-model.js';
 import type { Database } from '../mongo/cluster.js';
 import { findAll, scanEncoded } from '../mongo/find-all.js';
-import { copyName, type Copy } from './generation.js';
-import type { MarkDocument, RowDocument } from './documents.js';
+import { generationName, type Generation } from './generation.js';
+import type { CheckpointDocument, RowDocument } from './documents.js';
 import { unlessOvertaken, writeGuarded, type GuardedWrite } from './guarded-write.js';
-import { markSchema, PRESENT, rowSchema } from './indexes.js';
+import { checkpointSchema, PRESENT, rowSchema } from './indexes.js';
 
-export function collectionsOf(projection: string, generation: number): { rows: string; marks: string } {
-  const name = copyName(projection, generation);
-  return { rows: `rows.${name}`, marks: `marks.${name}` };
+export function collectionsOf(projection: string, generation: number): { rows: string; checkpoints: string } {
+  const name = generationName(projection, generation);
+  return { rows: `rows.${name}`, checkpoints: `marks.${name}` };
 }
 
 function byIds<Stored>(
@@ -33,13 +33,13 @@ export async function findByIds<Stored extends { _id: string }>(
   return new Map(found.map((document) => [document._id, document]));
 }
 
-export type Versioned = Omit<RowDocument, 'data' | 'left' | 'order'> | Omit<MarkDocument, 'keys'>;
+export type Versioned = Omit<RowDocument, 'data' | 'left' | 'order'> | Omit<CheckpointDocument, 'keys'>;
 
 /** The rows and marks of one copy of a projection. */
 export class RowStore {
   readonly name: string;
   readonly rows: () => Promise<mongo.Collection<RowDocument>>;
-  readonly marks: () => Promise<mongo.Collection<MarkDocument>>;
+  readonly checkpoints: () => Promise<mongo.Collection<CheckpointDocument>>;
   /**
    * True if the last batch began only streams that were new, so that the next need not look. Repeats come in long
    * stretches, and one duplicate makes MongoDB insert a whole batch document by document.
@@ -49,25 +49,25 @@ export class RowStore {
   constructor(
     readonly database: Database,
     readonly model: AnyReadModel,
-    readonly copy: Copy,
+    readonly generation: Generation,
   ) {
-    const names = collectionsOf(model.name, copy.generation);
-    this.name = copyName(model.name, copy.generation);
+    const names = collectionsOf(model.name, generation.generation);
+    this.name = generationName(model.name, generation.generation);
     this.rows = database.collection(names.rows);
-    this.marks = database.collection(names.marks);
+    this.checkpoints = database.collection(names.checkpoints);
   }
 
   /** Readers never make a collection or an index. */
   async create(): Promise<void> {
-    const { rows, marks } = collectionsOf(this.model.name, this.copy.generation);
-    for (const name of this.model.gathers ? [rows, marks] : [rows]) await this.database.createCollection(name);
+    const { rows, checkpoints } = collectionsOf(this.model.name, this.generation.generation);
+    for (const name of this.model.gathers ? [rows, checkpoints] : [rows]) await this.database.createCollection(name);
   }
 
   /** Builds the indexes that follow from the lists. That costs less once the rows are there than row by row. */
-  async index(keyed = this.copy.keyed?.ready ?? {}): Promise<void> {
-    const { rows, marks } = collectionsOf(this.model.name, this.copy.generation);
+  async index(keyed = this.generation.keyed?.ready ?? {}): Promise<void> {
+    const { rows, checkpoints } = collectionsOf(this.model.name, this.generation.generation);
     await this.database.buildIndexes(rows, rowSchema(this.model, keyed));
-    if (this.model.gathers) await this.database.buildIndexes(marks, markSchema);
+    if (this.model.gathers) await this.database.buildIndexes(checkpoints, checkpointSchema);
   }
 
   /** Drops the lists' indexes that these keys do not call for. One that an operator made lacks their condition, and stays. */
@@ -95,23 +95,26 @@ export class RowStore {
     await scanEncoded(await this.rows(), ...byIds<RowDocument>(ids, session), take);
   }
 
-  async readMarks(streams: readonly string[], session?: mongo.ClientSession): Promise<Map<string, MarkDocument>> {
-    return findByIds(await this.marks(), streams, session);
+  async readCheckpoints(
+    streams: readonly string[],
+    session?: mongo.ClientSession,
+  ): Promise<Map<string, CheckpointDocument>> {
+    return findByIds(await this.checkpoints(), streams, session);
   }
 
   /** By `markKeyOf`. */
   readVersions(
     keys: readonly string[],
     session?: mongo.ClientSession,
-  ): Promise<Map<string, RowDocument | MarkDocument>> {
-    return this.model.gathers ? this.readMarks(keys, session) : this.readRows(keys, session);
+  ): Promise<Map<string, RowDocument | CheckpointDocument>> {
+    return this.model.gathers ? this.readCheckpoints(keys, session) : this.readRows(keys, session);
   }
 
   /** `readVersions` without the rows' data or the marks' keys, which may be large. */
   async readBareVersions(keys: readonly string[], session?: mongo.ClientSession): Promise<Map<string, Versioned>> {
     const projection = { data: 0, left: 0, order: 0, keys: 0 };
     return this.model.gathers
-      ? findByIds(await this.marks(), keys, session, projection)
+      ? findByIds(await this.checkpoints(), keys, session, projection)
       : findByIds(await this.rows(), keys, session, projection);
   }
 
@@ -121,13 +124,13 @@ export class RowStore {
    */
   async write(
     rowWrites: readonly GuardedWrite<RowDocument>[],
-    markWrites: readonly GuardedWrite<MarkDocument>[] = [],
+    checkpointWrites: readonly GuardedWrite<CheckpointDocument>[] = [],
   ): Promise<boolean> {
-    const [rows, marks] = [await this.rows(), await this.marks()];
-    if (markWrites.length === 0) return unlessOvertaken(writeGuarded(rows, 'revision', rowWrites));
+    const [rows, checkpoints] = [await this.rows(), await this.checkpoints()];
+    if (checkpointWrites.length === 0) return unlessOvertaken(writeGuarded(rows, 'revision', rowWrites));
     return unlessOvertaken(
       this.database.transaction(async (session) => {
-        await writeGuarded(marks, 'version', markWrites, session);
+        await writeGuarded(checkpoints, 'version', checkpointWrites, session);
         await writeGuarded(rows, 'revision', rowWrites, session);
       }),
     );

@@ -19,7 +19,7 @@ export function leftBehind(
 /** The write that makes a row this, with a new revision and its sort keys. */
 export function rowWriter({
   model,
-  copy,
+  generation,
   database,
 }: RowStore): (
   id: string,
@@ -27,12 +27,12 @@ export function rowWriter({
   row: { version: number; data: unknown },
 ) => GuardedWrite<RowDocument> {
   const fields = filterFields(model);
-  const keysOf = keyMaker(copy.keyed?.ready, copy.keyed?.wanted);
+  const keysOf = keyMaker(generation.keyed?.ready, generation.keyed?.wanted);
   const now = database.cluster.clock.latest();
-  const firstRevision = nextRevision(copy, undefined, now);
+  const firstRevision = nextRevision(generation, undefined, now);
   return (_id, before, row) => {
     const data = row.data as RowData | null;
-    const revision = before ? nextRevision(copy, before.revision, now) : firstRevision;
+    const revision = before ? nextRevision(generation, before.revision, now) : firstRevision;
     const after = { _id, version: row.version, revision, data, left: leftBehind(fields, before, data) };
     return { before, after: keysOf && data ? Object.assign(after, { order: keysOf(data) }) : after };
   };

@@ -1,7 +1,7 @@
 import { filterFields, type AnyReadModel, type Scalar } from '../model/read-model.js';
 import { boardIds, type Board } from './board.js';
-import { FIRST_COPY } from './generation.js';
-import type { MarkDocument, RowData, RowDocument } from './documents.js';
+import { FIRST_GENERATION } from './generation.js';
+import type { CheckpointDocument, RowData, RowDocument } from './documents.js';
 import { collectionsOf } from './row-store.js';
 
 /** Called with a document that changed, or with none when changes may have been missed and the watcher must read. */
@@ -13,14 +13,14 @@ const FOLLOWED_FOR_MS = 60_000;
 interface Watched {
   readonly fields: readonly string[];
   readonly channels: Map<string, Set<Listener<never>>>;
-  collections: { rows: string; marks: string };
+  collections: { rows: string; checkpoints: string };
 }
 
-const MARK = 'mark:';
+const CHECKPOINT = 'mark:';
 
 export const channels = {
   row: (id: string): string => `row:${id}`,
-  mark: (stream: string): string => MARK + stream,
+  checkpoint: (stream: string): string => CHECKPOINT + stream,
   field: (field: string, value: Scalar): string => `field:${field}:${JSON.stringify(value)}`,
   all: 'all',
 };
@@ -40,7 +40,7 @@ export class Watchers {
   /** Listen first, then read: nothing after that read is missed. Returns the function that stops listening. */
   watch<Stored>(model: AnyReadModel, channel: string, listener: Listener<Stored>): () => void {
     const { channels, collections } = this.projections.get(model.name) ?? this.add(model);
-    this.want(channel.startsWith(MARK) ? collections.marks : collections.rows);
+    this.want(channel.startsWith(CHECKPOINT) ? collections.checkpoints : collections.rows);
     const listeners = channels.get(channel) ?? new Set();
     channels.set(channel, listeners.add(listener));
     return () => {
@@ -66,11 +66,11 @@ export class Watchers {
   }
 
   /** `document` is undefined when it was edited or deleted by hand. */
-  tell(collection: string, id: string, document: RowDocument | MarkDocument | undefined): void {
+  tell(collection: string, id: string, document: RowDocument | CheckpointDocument | undefined): void {
     const watched = this.byCollection.get(collection);
     if (!watched || watched.channels.size === 0) return;
     const send = (channel: string): void => watched.channels.get(channel)?.forEach((call) => call(document as never));
-    if (collection === watched.collections.marks) return send(channels.mark(id));
+    if (collection === watched.collections.checkpoints) return send(channels.checkpoint(id));
     send(channels.row(id));
     if (!document) return;
     send(channels.all);
@@ -96,14 +96,14 @@ export class Watchers {
 
   private add(model: AnyReadModel): Watched {
     const live = (): Watched['collections'] =>
-      collectionsOf(model.name, (this.board.control(model.name)?.live ?? FIRST_COPY).generation);
+      collectionsOf(model.name, (this.board.control(model.name)?.live ?? FIRST_GENERATION).generation);
     const watched: Watched = { fields: filterFields(model), channels: new Map(), collections: live() };
     const route = (): void => {
       for (const name of Object.values(watched.collections)) this.byCollection.set(name, watched);
     };
     this.board.listen(boardIds.control(model.name), () => {
       if (live().rows === watched.collections.rows) return;
-      for (const kind of ['rows', 'marks'] as const) {
+      for (const kind of ['rows', 'checkpoints'] as const) {
         this.byCollection.delete(watched.collections[kind]);
         if (this.wantedAt.delete(watched.collections[kind])) this.want(live()[kind]);
       }

@@ -1,10 +1,10 @@
 import type { ResponseBudget } from '../limits/response-budget.js';
-import type { LiveCopy, LiveRows } from '../queries/live-rows.js';
+import type { LiveGeneration, LiveRows } from '../queries/live-rows.js';
 import type { RowDocument } from '../rows/documents.js';
 import { RowChanges, type Interest, type RowChange } from './row-changes.js';
 
 export interface BudgetedInterest extends Omit<Interest, 'read'> {
-  read(live: LiveCopy, ids: readonly string[], budget: ResponseBudget): Promise<Iterable<RowDocument>>;
+  read(live: LiveGeneration, ids: readonly string[], budget: ResponseBudget): Promise<Iterable<RowDocument>>;
 }
 
 /**

@@ -1,7 +1,7 @@
 import { throttled } from '../errors.js';
 import type { AnyReadModel } from '../model/read-model.js';
 import { Wakeup } from '../concurrency/wakeup.js';
-import type { LiveCopy, LiveRows } from '../queries/live-rows.js';
+import type { LiveGeneration, LiveRows } from '../queries/live-rows.js';
 import type { Progress } from '../rows/board.js';
 import type { RowDocument } from '../rows/documents.js';
 
@@ -22,7 +22,7 @@ export interface Interest {
   readonly model: AnyReadModel;
   readonly channel: string;
   /** What is there now, and the rows with these ids. */
-  read(live: LiveCopy, ids: readonly string[]): Promise<Iterable<RowDocument>>;
+  read(live: LiveGeneration, ids: readonly string[]): Promise<Iterable<RowDocument>>;
   /** Whether the row is among those followed. One that leaves them is sent once more, and then no longer. */
   includes(document: RowDocument): boolean;
   /** The document as the subscriber is to get it, or undefined if it is of no concern. Throwing ends the subscription. */

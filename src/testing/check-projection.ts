@@ -19,7 +19,7 @@ async function deliver(
   all: readonly RawEvent[],
   plan: readonly Delivery[],
 ): Promise<Map<string, FoldedRow>> {
-  const [rows, marks] = [new Map<string, FoldedRow>(), new Map<string, number>()];
+  const [rows, checkpoints] = [new Map<string, FoldedRow>(), new Map<string, number>()];
   const replay: Replay = (ranges) =>
     ranges.map(({ stream, after, through }) => [
       stream,
@@ -33,7 +33,7 @@ async function deliver(
     const events = await nextEvents(
       replay,
       runsOf(batch.map((index) => all[index]!)),
-      ({ stream }) => marks.get(stream) ?? 0,
+      ({ stream }) => checkpoints.get(stream) ?? 0,
     );
     const stops = new Map<string, Stop>();
     const steps = stepsOf(projection, events, stops);
@@ -41,7 +41,7 @@ async function deliver(
     for (const { error } of stops.values()) throw error;
     if (!writes) return;
     for (const [key, row] of folded!) rows.set(key, row);
-    for (const { stream, event } of steps) marks.set(stream, event.version);
+    for (const { stream, event } of steps) checkpoints.set(stream, event.version);
   }
 
   for (const { batch, crash } of plan) {

@@ -43,7 +43,7 @@ interface Follower {
   readonly module: string;
   readonly reaction: Reaction;
   readonly ports: Ports;
-  readonly marks: Map<Stream, number>;
+  readonly checkpoints: Map<Stream, number>;
   /** The streams that have met an outage since the clock last stopped. */
   readonly waiting: Set<Stream>;
   readonly timers: Map<string, NonNullable<ReturnType<Deferred['timers']['get']>>>;
@@ -92,7 +92,7 @@ export class Simulation {
         module: module.name,
         reaction: withOwners(reaction, this.aggregates),
         ports,
-        marks: new Map(),
+        checkpoints: new Map(),
         waiting: new Set(),
         timers: new Map(),
       }));
@@ -209,10 +209,10 @@ export class Simulation {
   /** Gives each reaction the next event of each stream, and returns whether any was handled. */
   private async react(): Promise<boolean> {
     let moved = false;
-    for (const { reaction, ports, marks, waiting, timers } of this.running()) {
+    for (const { reaction, ports, checkpoints, waiting, timers } of this.running()) {
       for (const stream of [...this.streams.values()]) {
         const source = reaction.sources.find(({ name }) => name === stream.aggregate);
-        const raw = stream.events[marks.get(stream) ?? 0];
+        const raw = stream.events[checkpoints.get(stream) ?? 0];
         if (!source || !raw || waiting.has(stream)) continue;
         const deferred = await tryHandler(reaction, readEvent(source, raw), ports);
         if (!deferred) {
@@ -224,7 +224,7 @@ export class Simulation {
           else timers.delete(key);
         }
         this.records.push(...deferred.records);
-        marks.set(stream, raw.version);
+        checkpoints.set(stream, raw.version);
         moved = true;
       }
     }

@@ -5,7 +5,7 @@ import { sourcesOf } from '../app/postgres.js';
 import { parseRoles, type Role } from '../app/role-names.js';
 import { readJwtSettings, type Environment } from '../app/settings.js';
 import { caughtUp, startApp, type App } from '../app/start-app.js';
-import { signToken } from '../gateway/authenticate.js';
+import { signJwt } from '../gateway/authenticate.js';
 import type { AnyCommand, Command } from '../model/aggregate.js';
 import { defineConfig, selectModules, type Config } from '../model/config.js';
 import type { EventOf, Events, EventSchemas } from '../model/events.js';
@@ -40,7 +40,7 @@ export class TestApp extends TestClient {
     private readonly release?: () => Promise<void>,
   ) {
     const jwt = { ...readJwtSettings(env), secret: env.JWT_SECRET! };
-    super(app.url, (sub, roles = [], expiresIn = '1h') => signToken(jwt, sub, roles, expiresIn));
+    super(app.url, (sub, roles = [], expiresIn = '1h') => signJwt(jwt, sub, roles, expiresIn));
   }
 
   static async start(

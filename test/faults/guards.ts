@@ -21,7 +21,7 @@ export const GUARDS: Record<string, Guard> = {
   republish: {
     file: 'outbox/relay.js',
     code: 'await this.republish()',
-    replacement: 'await placeNow(this.options.log.database)',
+    replacement: 'await resumeTokenNow(this.options.log.database)',
     faults: ['lose-resume-point'],
     breaks: 'published',
   },

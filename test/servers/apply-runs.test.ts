@@ -74,7 +74,7 @@ test.each([balances, owners])(
     }
     const plans = fc.array(deliveries(events.length), { minLength: 1, maxLength: 2 });
     const property = fc.asyncProperty(plans, async (consumers) => {
-      await Promise.all([(await store.rows()).deleteMany({}), (await store.marks()).deleteMany({})]);
+      await Promise.all([(await store.rows()).deleteMany({}), (await store.checkpoints()).deleteMany({})]);
       await Promise.all(consumers.map(consume));
       expect(await rows()).toEqual(expected);
     });
@@ -86,12 +86,12 @@ test.each([balances, owners])(
 test('a batch that lands between the reads of a gathered row and of its marks raises no false alarm', async () => {
   const { store, apply } = await newCopy(owners);
   await apply(events.slice(0, 2));
-  const marks = await store.marks();
+  const marks = await store.checkpoints();
   async function* findLate(...query) {
     await apply(events);
     yield* marks.find(...query);
   }
-  const late = Object.assign(Object.create(store), { marks: () => Promise.resolve({ find: findLate }) });
+  const late = Object.assign(Object.create(store), { checkpoints: () => Promise.resolve({ find: findLate }) });
   expect(await compareRows(owners, late, replay, ['ann', 'bob'])).toEqual([]);
 });
 

@@ -176,7 +176,9 @@ test('of the announcements that wait while MongoDB is busy, only the newest of e
   app = await startLedger({}, { roles: ['gateway'], onMongoCommand });
   const { board } = app.app.engine;
   const beats = range(1500).map((at) => ({ tick: String(at).padStart(16, '0'), at, offsets: [at], series: 0 }));
-  await Promise.all(beats.flatMap((beat) => ['one', 'other'].map((topic) => board.announce({ topic, ...beat }))));
+  await Promise.all(
+    beats.flatMap((beat) => ['one', 'other'].map((topic) => board.publishWatermark({ topic, ...beat }))),
+  );
   expect(written.map(({ u }) => [u.topic, u.at])).toEqual([
     ['one', 1500],
     ['other', 1500],

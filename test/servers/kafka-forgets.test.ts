@@ -25,14 +25,14 @@ const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
 test('after Kafka has dropped its records, a projector that missed some catches up, and a rebuild works', async () => {
   await projector.stop();
-  const before = sum((await brokers.watermarks(TOPIC)).map(({ high }) => high));
+  const before = sum((await brokers.offsetRanges(TOPIC)).map(({ high }) => high));
   await deposit(app, 'b', 10);
   await eventually(async () =>
-    expect(sum((await brokers.watermarks(TOPIC)).map(({ high }) => high))).toBeGreaterThan(before),
+    expect(sum((await brokers.offsetRanges(TOPIC)).map(({ high }) => high))).toBeGreaterThan(before),
   );
   const partitions = [0, 1].map((partition) => ({ partition, offset: '-1' }));
   await brokers.withAdmin((kafka) => kafka.deleteTopicRecords({ topic: brokers.prefix + TOPIC, partitions }));
-  expect(sum((await brokers.watermarks(TOPIC)).map(({ low, high }) => high - low))).toBe(0);
+  expect(sum((await brokers.offsetRanges(TOPIC)).map(({ low, high }) => high - low))).toBe(0);
 
   await deploy(app, {}, ['projector']);
   expect(await totals()).toEqual([2, 11, 13]);
@@ -65,10 +65,7 @@ test('asOf moves on after a topic has been made again with fewer partitions', as
   await eventually(() => expect(view.partitionsOf('balances.1', TOPIC)).toEqual([0, 1, 2]), SLOW_MS);
   await brokers.deleteTopics([TOPIC]);
   await deposit(app, 'b', 10);
-  await eventually(
-    () => expect(view.announcement(TOPIC)).toMatchObject({ series: 1, offsets: { length: 2 } }),
-    SLOW_MS,
-  );
+  await eventually(() => expect(view.watermark(TOPIC)).toMatchObject({ series: 1, offsets: { length: 2 } }), SLOW_MS);
   const madeAgain = Date.now();
   await eventually(() => expect(view.progress('balances.1').asOf).toBeGreaterThan(madeAgain), SLOW_MS);
   expect(await totals()).toEqual([2, 11, 13]);

@@ -6,7 +6,7 @@ import { Access, defineConfig, defineModule, forbidden, type Context } from 'tid
 import { mount, type Mounted } from 'tidemark/server';
 import { eventually } from 'tidemark/testing';
 import { Ctx, Query, Resolver } from 'type-graphql';
-import { signToken } from '../../src/gateway/authenticate.js';
+import { signJwt } from '../../src/gateway/authenticate.js';
 import { removeNamespace } from '../../src/testing/test-app.js';
 import { TestClient } from '../../src/testing/test-client.js';
 import { ADD, COUNTER, COUNTER_UPDATED, countersModule } from '../support/counters.js';
@@ -67,7 +67,7 @@ describe.each<[string, () => RequestListener]>([
     });
     await once(server.listen(0, '127.0.0.1'), 'listening');
     const jwt = { secret: env.JWT_SECRET };
-    client = new TestClient(`http://127.0.0.1:${server.address().port}`, (sub) => signToken(jwt, sub, [], '1h'));
+    client = new TestClient(`http://127.0.0.1:${server.address().port}`, (sub) => signJwt(jwt, sub, [], '1h'));
   });
   afterAll(async () => {
     await client.closeSockets();

@@ -24,7 +24,7 @@ test('rebuilding orders and customers gives the same rows, passes their audits, 
       '{ customer(id: "C") { orderCount totalSpent orders { nodes { id status lastAppliedVersion } } } }',
     ),
     logged: await (await logOf('order').open()).documents.countDocuments({ $expr: { $gte: ['$last', '$first'] } }),
-    sent: await brokers.watermarks('order-events'),
+    sent: await brokers.offsetRanges('order-events'),
   });
   const before = await observe();
   expect(before.rows.customer).toMatchObject({ orderCount: 2, totalSpent: '10.00' });

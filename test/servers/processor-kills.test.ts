@@ -26,7 +26,7 @@ const sorted = (counts) => [...counts].sort(([a], [b]) => (a < b ? -1 : 1));
 /** Waits until more has been written to the topic than it had at the call. */
 async function untilGrown(topic, write = async () => {}) {
   await brokersOf(app).ensureTopic(topic);
-  const size = async () => (await brokersOf(app).watermarks(topic)).reduce((sum, { high }) => sum + high, 0);
+  const size = async () => (await brokersOf(app).offsetRanges(topic)).reduce((sum, { high }) => sum + high, 0);
   const before = await size();
   await write();
   await eventually(async () => expect(await size()).toBeGreaterThan(before), LONG_MS);

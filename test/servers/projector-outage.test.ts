@@ -22,7 +22,7 @@ afterAll(async () => {
 test('a crash of the read database parks nothing and loses nothing', async () => {
   servers = await startServers({ needed: ['mongodb'], directory, env: {} });
   const failed = new Set();
-  const logger = createLogger('warn', { write: (line) => failed.add(JSON.parse(line).copy) });
+  const logger = createLogger('warn', { write: (line) => failed.add(JSON.parse(line).generation) });
   app = await startLedger({}, { env: { MONGODB_READ_URI: servers.settings.MONGODB_URI }, logger });
   await rowOf(app, 'balances', 'a', await deposit(app, 'a', 1));
 

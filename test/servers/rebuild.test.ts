@@ -162,9 +162,9 @@ test('a gateway that has heard of a freeze reads the new copy before its feed br
   const stop = new AbortController();
   await Promise.all([feed.run(stop.signal), feed.loaded.then(() => stop.abort())]);
 
-  expect(await feed.liveCopy('balances')).toMatchObject({ generation: 1 });
+  expect(await feed.liveGeneration('balances')).toMatchObject({ generation: 1 });
   await board.changeControl('balances', (now) => switchToNext(now, Date.now()));
-  expect(await feed.liveCopy('balances')).toMatchObject({ generation: 2 });
+  expect(await feed.liveGeneration('balances')).toMatchObject({ generation: 2 });
 });
 
 test('a freeze that a dead process left behind is ended by the live copy, so that a late switch cannot happen', async () => {

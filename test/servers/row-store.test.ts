@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, jest, test } from '@jest/globals';
 import { eventually, startTestApp, type TestApp } from 'tidemark/testing';
 import { BoardStore } from '../../src/rows/board-store.js';
-import { FIRST_COPY } from '../../src/rows/generation.js';
+import { FIRST_GENERATION } from '../../src/rows/generation.js';
 import { Feed } from '../../src/rows/feed.js';
 import { RowStore } from '../../src/rows/row-store.js';
 import { channels } from '../../src/rows/watchers.js';
@@ -13,7 +13,7 @@ let store: RowStore;
 
 beforeAll(async () => {
   app = await startTestApp({ modules: [cardsModule], roles: ['gateway'] });
-  store = new RowStore(app.app.engine.board.database, tags, FIRST_COPY);
+  store = new RowStore(app.app.engine.board.database, tags, FIRST_GENERATION);
   await store.create();
 });
 afterAll(() => app.dispose());
@@ -32,7 +32,7 @@ test('a write made from a row that has changed since is noticed, and changes not
 test('a duplicate within a transaction undoes its rows and marks together (P5)', async () => {
   expect(await store.write([step('b', 0)], [newMark('card/1')])).toBe(true);
   expect(await store.write([step('c', 0), step('b', 0)], [newMark('card/2')])).toBe(false);
-  expect([(await store.readRows(['c'])).size, (await store.readMarks(['card/2'])).size]).toEqual([0, 0]);
+  expect([(await store.readRows(['c'])).size, (await store.readCheckpoints(['card/2'])).size]).toEqual([0, 0]);
 });
 
 describe('among many replacements, whose guards are checked apart,', () => {
@@ -86,8 +86,8 @@ test('the feed carries a collection from its first watcher on, and lets go of it
     feed.watchers.forgetUnwatched(performance.now() + 100_000);
     expect(feed.watchers.followed()).toEqual(['rows.tags.1']);
     stop();
-    await feed.board.announce({ topic: 'any', tick: '', at: round + 1, series: 0, offsets: [] });
-    await eventually(() => expect(feed.board.view.announcement('any').at).toBe(round + 1));
+    await feed.board.publishWatermark({ topic: 'any', tick: '', at: round + 1, series: 0, offsets: [] });
+    await eventually(() => expect(feed.board.view.watermark('any').at).toBe(round + 1));
     feed.watchers.forgetUnwatched(performance.now() + 200_000);
     expect(feed.watchers.followed()).toEqual([]);
   }
@@ -110,7 +110,7 @@ test('a feed misses no change between its first read and the opening of its chan
   const reset = jest.spyOn(board.view, 'reset');
   jest.spyOn(board.database, 'native').mockImplementation(async () => {
     if (reset.mock.calls.length > 0) {
-      await board.announce({ topic: 'late', tick: '', at: 1, series: 0, offsets: [] });
+      await board.publishWatermark({ topic: 'late', tick: '', at: 1, series: 0, offsets: [] });
       // So that the announcement is not the last write, which a change stream may repeat.
       await native.collection('elsewhere').insertOne({});
     }
@@ -119,7 +119,7 @@ test('a feed misses no change between its first read and the opening of its chan
   const stop = new AbortController();
   const running = feed.run(stop.signal);
   try {
-    await eventually(() => expect(board.view.announcement('late')).toBeDefined());
+    await eventually(() => expect(board.view.watermark('late')).toBeDefined());
   } finally {
     stop.abort();
     await running;

@@ -72,7 +72,7 @@ function logSizes(): Promise<number[]> {
 async function untilRelayed(): Promise<void> {
   const since = Date.now();
   await eventually(() => {
-    for (const topic of topics()) expect(app.app.engine.board.view.announcement(topic)?.at).toBeGreaterThan(since);
+    for (const topic of topics()) expect(app.app.engine.board.view.watermark(topic)?.at).toBeGreaterThan(since);
   }, LONG_MS);
 }
 

@@ -34,7 +34,7 @@ export interface TopicRecord {
 /** All that a topic holds now, as another team's consumer would read it. */
 export async function readTopic({ app }: TestApp, topic: string): Promise<TopicRecord[]> {
   const { brokers } = app.engine;
-  const count = (await brokers.watermarks(topic)).reduce((sum, { low, high }) => sum + high - low, 0);
+  const count = (await brokers.offsetRanges(topic)).reduce((sum, { low, high }) => sum + high - low, 0);
   const consumer = brokers.client.consumer({ groupId: brokers.prefix + randomUUID(), maxWaitTimeInMs: 100 });
   const records: TopicRecord[] = [];
   try {

@@ -24,9 +24,9 @@ export async function produce(app, topic, records) {
 
 /** Calls `visit` with each committed record that the topic holds now, partition by partition. */
 export async function scan(app, topic, visit) {
-  const watermarks = await brokersOf(app).watermarks(topic);
+  const offsetRanges = await brokersOf(app).offsetRanges(topic);
   await withReader(brokersOf(app), topic, async (reader) => {
-    for (const [partition, { low, high }] of watermarks.entries()) {
+    for (const [partition, { low, high }] of offsetRanges.entries()) {
       for (let offset = low; offset < high;) {
         const { records, next } = await reader.read(partition, offset, 0);
         records.forEach((record) => visit(record));

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { eventually } from 'tidemark/testing';
-import { signToken } from '../../src/gateway/authenticate.js';
+import { signJwt } from '../../src/gateway/authenticate.js';
 import { TestClient } from '../../src/testing/test-client.js';
 
 export const repository = fileURLToPath(new URL('../..', import.meta.url));
@@ -58,7 +58,7 @@ export async function clientOf(child: ReturnType<typeof tidemark>, secret = ''):
   }, 240_000);
   if (!address()) throw new Error(`The program has ended: ${(await child).stderr}`);
   const jwt = { secret, jwksUrl: undefined, issuer: undefined, audience: undefined };
-  return new TestClient(address()!, (sub, roles = []) => signToken(jwt, sub, roles, '1h'));
+  return new TestClient(address()!, (sub, roles = []) => signJwt(jwt, sub, roles, '1h'));
 }
 
 /** The settings of a namespace of its own on the test servers. */

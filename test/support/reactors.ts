@@ -24,7 +24,7 @@ export function program(args: readonly string[], env: TestApp['env']) {
 export async function drained({ app }: TestApp, reaction: string, topic: string, ms = PATIENCE_MS): Promise<void> {
   const { brokers } = app.engine;
   await eventually(async () => {
-    const ends = (await brokers.watermarks(topic)).map(({ high }) => high);
+    const ends = (await brokers.offsetRanges(topic)).map(({ high }) => high);
     expect(await brokers.committed(groupOf(reaction), topic)).toEqual(ends);
   }, ms);
 }

@@ -12,10 +12,10 @@ import { eventually, startTestApp } from 'tidemark/testing';
 import { z } from 'zod';
 import { dueWorkIn } from '../../src/consumer/due-work.js';
 import { consumerOf } from '../../src/projector/folding/parking.js';
-import { copyName } from '../../src/rows/generation.js';
+import { generationName } from '../../src/rows/generation.js';
 import { PATIENCE_MS, produce, untilRead, valuesIn } from './messaging.js';
 
-export const GROUPS = [consumerOf(copyName('totals', 1)), 'processor.double', 'reactor.tally'];
+export const GROUPS = [consumerOf(generationName('totals', 1)), 'processor.double', 'reactor.tally'];
 
 /** A processor, a projection and a reaction on one outside topic. Until it is `mended`, a negative value is a bad record. */
 export function sensors({ mended = false } = {}) {

@@ -80,13 +80,16 @@ test('a control of a later format is refused', () => {
 });
 
 test('an announcement gives way only to one whose tick is no older', () => {
-  const announce = (count, at) => {
-    board.replace({ _id: boardIds.announcement(TOPIC), tick: tick(count), at });
-    return board.announcement(TOPIC).at;
+  const publishWatermark = (count, at) => {
+    board.replace({ _id: boardIds.watermark(TOPIC), tick: tick(count), at });
+    return board.watermark(TOPIC).at;
   };
-  expect([announce(5, 5000), announce(4, 9000), announce(5, 5001), announce(6, 1000)]).toEqual([
-    5000, 5000, 5001, 1000,
-  ]);
+  expect([
+    publishWatermark(5, 5000),
+    publishWatermark(4, 9000),
+    publishWatermark(5, 5001),
+    publishWatermark(6, 1000),
+  ]).toEqual([5000, 5000, 5001, 1000]);
 });
 
 test('reading the whole board again forgets what has gone, and keeps a control that is newer than the one read', () => {

@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import { defineConfig, defineModule, defineProcessor, defineTopic } from 'tidemark';
 import { z } from 'zod';
 import { formatOrigin, parseOrigin, splitOrigin } from '../../src/consistency/origin.js';
-import { TopicMarks } from '../../src/projector/folding/topic-checkpoints.js';
+import { TopicCheckpoints } from '../../src/projector/folding/topic-checkpoints.js';
 
 const [left, right] = ['left', 'right'].map((name) => defineTopic({ name, format: 'text', schema: z.string() }));
 const whole = (version) => ({ parts: 1n, stream: 'text/a b@1.2', epoch: 1, version });
@@ -10,7 +10,7 @@ const split = (origin, records) => Array(records).fill(parseOrigin(splitOrigin(o
 
 /** The stream's version after each arrival. */
 function versionsAfter(origins) {
-  const marks = new TopicMarks(new Map());
+  const marks = new TopicCheckpoints(new Map());
   return origins.map((origin) => {
     marks.arrive(origin);
     return marks.writes()[0].after.version;

@@ -1,7 +1,14 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { addShare, formatOrigin, NO_SHARE, parseOrigin, splitOrigin, WHOLE_SHARE } from '../../src/consistency/origin.js';
-import { TopicMarks } from '../../src/projector/folding/topic-checkpoints.js';
+import {
+  addShare,
+  formatOrigin,
+  NO_SHARE,
+  parseOrigin,
+  splitOrigin,
+  WHOLE_SHARE,
+} from '../../src/consistency/origin.js';
+import { TopicCheckpoints } from '../../src/projector/folding/topic-checkpoints.js';
 
 const STREAM = 'order/a';
 const SEEDED = { seed: 4177, numRuns: 200 };
@@ -22,7 +29,7 @@ const shuffled = (items) => fc.shuffledSubarray(items, { minLength: items.length
 
 /** Applies one batch to the stored marks, and returns the stream's. */
 function store(stored, origins) {
-  const marks = new TopicMarks(stored);
+  const marks = new TopicCheckpoints(stored);
   for (const origin of origins) marks.arrive(origin);
   for (const { after } of marks.writes()) stored.set(after._id, after);
   return stored.get(STREAM);
@@ -68,7 +75,7 @@ test('a batch leaves the mark that it read as it was, since that guards its writ
   const half = { ...whole(1), parts: 2n };
   const stored = new Map();
   store(stored, [half]);
-  const marks = new TopicMarks(stored);
+  const marks = new TopicCheckpoints(stored);
   marks.arrive(half);
   const [{ before, after }] = marks.writes();
   expect([before.version, before.shares, before.writes]).toEqual([0, { 1: '1/2' }, 1]);

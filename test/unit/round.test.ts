@@ -38,9 +38,15 @@ const stopsOf = ({ stops }) => Object.fromEntries([...stops].map(([name, { event
 
 /** One round over the events in hand, of which each stream gives at most `limit`. */
 function play(projection, batch, { marks = {}, rows = {}, limit = Infinity } = {}) {
-  const markOf = marked(marks);
-  const following = (run) => [...run.events.values()].filter(({ version }) => version > markOf(run)).slice(0, limit);
-  const round = planRound(projection, batch, markOf, new Map(batch.pending.map((run) => [run.stream, following(run)])));
+  const checkpointOf = marked(marks);
+  const following = (run) =>
+    [...run.events.values()].filter(({ version }) => version > checkpointOf(run)).slice(0, limit);
+  const round = planRound(
+    projection,
+    batch,
+    checkpointOf,
+    new Map(batch.pending.map((run) => [run.stream, following(run)])),
+  );
   return { round, ...foldRound(projection, round, new Map(Object.entries(rows))) };
 }
 

@@ -59,7 +59,7 @@ export class Bank {
 
   /** Changes every account, and returns how many, with the mark that follows, once Kafka has them all. */
   async changeAll(): Promise<{ changes: number; mark: number }> {
-    const end = async (): Promise<number> => (await this.namespace.brokers.watermarks(CHANGES))[0]!.high;
+    const end = async (): Promise<number> => (await this.namespace.brokers.offsetRanges(CHANGES))[0]!.high;
     const before = await end();
     await this.sql.query('UPDATE account SET balance = balance + 1');
     const mark = await this.mark();

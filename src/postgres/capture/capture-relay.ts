@@ -70,7 +70,7 @@ class Term {
       samples.push({ instant, end: slot.end });
       if (!passed) continue;
       await this.readEnds();
-      await Promise.all(this.ends.map((end) => this.context.board.announce({ ...end, ...passed.instant })));
+      await Promise.all(this.ends.map((end) => this.context.board.publishWatermark({ ...end, ...passed.instant })));
     }
   }
 

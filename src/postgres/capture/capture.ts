@@ -90,7 +90,7 @@ export class Capture {
   async ensureTopic(): Promise<void> {
     const topic = ownTopic(this.source);
     await this.brokers.ensureTopic(topic, OWN_TOPIC);
-    if ((await this.brokers.watermarks(topic)).length > 1) {
+    if ((await this.brokers.offsetRanges(topic)).length > 1) {
       throw new SetupError(`The topic ${topic} must have one partition. Delete it, and Tidemark makes it again.`);
     }
   }

@@ -90,7 +90,7 @@ export async function storeCommand(
 }
 
 /** A page of the streams whose last command had committed when this snapshot was taken. */
-export async function readMarks(
+export async function readCheckpoints(
   query: Query,
   { name }: PostgresSource,
   snapshot: string,

@@ -33,17 +33,17 @@ function sourceFor(topic: string, tables: readonly Table[], capture: Capture, bo
     topic,
     topicOptions: existing ? undefined : OWN_TOPIC,
     decode: (record) => readRecord(record, contents),
-    history: tableHistory(capture, tables, () => board.view.announcement(topic) !== undefined),
+    history: tableHistory(capture, tables, () => board.view.watermark(topic) !== undefined),
   };
 }
 
 /** A heartbeat's own offset is what the topic must be read to, for every copy that follows it. */
-async function announce(board: BoardStore, changes: readonly Change[]): Promise<void> {
+async function publishWatermark(board: BoardStore, changes: readonly Change[]): Promise<void> {
   const beats = changes.filter((change) => change.kind === 'beat');
   for (const [topic, heard] of groupBy(beats, (beat) => beat.topic)) {
     const { at, tick, offset, series } = heard.at(-1)!;
-    const known = board.view.announcement(topic)?.series ?? 0;
-    await board.announce({ topic, at, tick, offsets: [offset + 1], series: Math.max(series, known) });
+    const known = board.view.watermark(topic)?.series ?? 0;
+    await board.publishWatermark({ topic, at, tick, offsets: [offset + 1], series: Math.max(series, known) });
   }
 }
 
@@ -67,7 +67,7 @@ export function tableBuilder(projection: TableProjection, context: TableBuilderC
       return {
         async handle(records, signal) {
           const changes = records.flat();
-          await announce(board, changes);
+          await publishWatermark(board, changes);
           await writer.apply(changes, signal);
           return new Map();
         },

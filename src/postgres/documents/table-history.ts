@@ -3,7 +3,7 @@ import { pause } from '../../concurrency/retry.js';
 import type { Capture } from '../capture/capture.js';
 import type { Change } from '../capture/change.js';
 import { readPage, sqlName, STAMP } from '../capture/read-tables.js';
-import { readMarks } from '../commands/command-tables.js';
+import { readCheckpoints } from '../commands/command-tables.js';
 import type { Table } from '../tables/table.js';
 
 const PAGE = 1000;
@@ -32,10 +32,14 @@ async function* readFrom(capture: Capture, tables: readonly Table[], from: Curso
   }
   if (source.existing) return;
   for (;;) {
-    const marks = await readMarks(database.query, source, cursor.snapshot, cursor.after?.[0] ?? '', PAGE);
-    if (marks.length === 0) return;
-    cursor = { ...cursor, after: [marks.at(-1)!.streamId] };
-    yield { batches: () => [[marks.map((mark) => ({ kind: 'mark', source, ...mark }))]], cursor, entries: 0 };
+    const checkpoints = await readCheckpoints(database.query, source, cursor.snapshot, cursor.after?.[0] ?? '', PAGE);
+    if (checkpoints.length === 0) return;
+    cursor = { ...cursor, after: [checkpoints.at(-1)!.streamId] };
+    yield {
+      batches: () => [[checkpoints.map((checkpoint) => ({ kind: 'mark', source, ...checkpoint }))]],
+      cursor,
+      entries: 0,
+    };
   }
 }
 
@@ -43,7 +47,7 @@ async function* readFrom(capture: Capture, tables: readonly Table[], from: Curso
 export function tableHistory(
   capture: Capture,
   tables: readonly Table[],
-  wasAnnounced: () => boolean,
+  hasWatermark: () => boolean,
 ): History<Change[]> {
   const { query } = capture.database;
   return {
@@ -58,7 +62,7 @@ export function tableHistory(
       if (saved) return yield* readFrom(capture, tables, saved as Cursor);
       // A connector that has not begun will send every row in its snapshot, so there is no need to read them. That does
       // not hold after an earlier connector: its last announcement would make the empty copy look up to date.
-      if (!capture.source.existing && !(await capture.slot()) && !wasAnnounced()) return;
+      if (!capture.source.existing && !(await capture.slot()) && !hasWatermark()) return;
       // The capture must start first, or a change made after the tables are read would be missed by both.
       while (!(await capture.slot()) || (await capture.unpublished()).some((table) => tables.includes(table))) {
         await pause(WAIT_MS);

@@ -8,7 +8,7 @@ import { foldNode, nodeId, splitNodeId, type Folded, type StoredNode } from './n
 import { parkRows } from './park-rows.js';
 import type { Place, TableProjection } from './table-projection.js';
 import { writeDocuments } from './write-documents.js';
-import { writeMarks } from './write-marks.js';
+import { writeCheckpoints } from './write-checkpoints.js';
 
 /** Reads from PostgreSQL the rows that these changes are about, as they are now. */
 export type ReadAgain = (changes: readonly RowChange[]) => Promise<RowChange[]>;
@@ -42,10 +42,10 @@ export class TableWriter {
       if (change.kind === 'truncate') await this.truncate(change.table, change.lsn, signal);
       if (change.kind === 'sweep') for (const table of change.tables) await this.sweep(table, change.lsn, signal);
     }
-    const marks = changes.filter((change) => change.kind === 'mark');
-    if (marks.length === 0) return;
+    const checkpoints = changes.filter((change) => change.kind === 'mark');
+    if (checkpoints.length === 0) return;
     await this.target.writable(signal);
-    await writeMarks(this.target.store, marks);
+    await writeCheckpoints(this.target.store, checkpoints);
   }
 
   /** Reads these nodes' rows from PostgreSQL, and makes their documents anew. */

@@ -11,7 +11,7 @@ import { findByIds } from '../../rows/row-store.js';
 import { rowWriter } from '../../rows/row-write.js';
 import type { Target } from '../builder.js';
 import { foldSteps, type Stop } from './fold-batch.js';
-import { TopicMarks, type TopicMark } from './topic-checkpoints.js';
+import { TopicCheckpoints, type TopicCheckpoint } from './topic-checkpoints.js';
 
 /** A record with its event and the rows that it touches, or with the reason why it has none. */
 export interface TopicItem {
@@ -20,12 +20,16 @@ export interface TopicItem {
   readonly read: { readonly event: RawEvent; readonly keys: readonly string[] } | { readonly error: unknown };
 }
 
-async function readMarks(collection: mongo.Collection<TopicMark>, items: readonly TopicItem[]): Promise<TopicMarks> {
-  const stored = await findByIds(collection, TopicMarks.idsFor(items));
-  const marks = new TopicMarks(stored);
-  const repeats = items.map(({ record }) => record).filter((record) => marks.isRepeat(record));
-  for (const [id, mark] of await findByIds(collection, TopicMarks.skippedIds(repeats))) stored.set(id, mark);
-  return marks;
+async function readCheckpoints(
+  collection: mongo.Collection<TopicCheckpoint>,
+  items: readonly TopicItem[],
+): Promise<TopicCheckpoints> {
+  const stored = await findByIds(collection, TopicCheckpoints.idsFor(items));
+  const checkpoints = new TopicCheckpoints(stored);
+  const repeats = items.map(({ record }) => record).filter((record) => checkpoints.isRepeat(record));
+  for (const [id, checkpoint] of await findByIds(collection, TopicCheckpoints.skippedIds(repeats)))
+    stored.set(id, checkpoint);
+  return checkpoints;
 }
 
 /**
@@ -40,25 +44,25 @@ export async function applyRecords(
 ): Promise<Map<TopicItem, unknown>> {
   const { store } = target;
   const rowsIn = await store.rows();
-  const marksIn = (await store.marks()) as unknown as mongo.Collection<TopicMark>;
+  const checkpointsIn = (await store.checkpoints()) as unknown as mongo.Collection<TopicCheckpoint>;
   const stops = new Map<string, Stop>();
   const causeOf = ({ record, read }: TopicItem): { error: unknown } | undefined =>
     'error' in read ? read : stops.size > 0 ? stops.get(recordKey(record)) : undefined;
 
   for (let conflicts = 0; ;) {
-    const marks = await readMarks(marksIn, items);
+    const checkpoints = await readCheckpoints(checkpointsIn, items);
     const failures = new Map<TopicItem, unknown>();
     const steps = items.flatMap((item) => {
       const { record, origin, read } = item;
-      const repeat = marks.isRepeat(record);
-      if (repeat && !marks.isOwed(record)) return [];
+      const repeat = checkpoints.isRepeat(record);
+      if (repeat && !checkpoints.isOwed(record)) return [];
       const failure = causeOf(item);
-      if (!repeat) marks.pass(record);
-      if (failure ? !repeat : repeat) marks.setOwed(record, failure !== undefined);
+      if (!repeat) checkpoints.pass(record);
+      if (failure ? !repeat : repeat) checkpoints.setOwed(record, failure !== undefined);
       if (failure) failures.set(item, failure.error);
       if (failure || 'error' in read) return [];
       // Versions are used again after a restore, so an event from before it vouches for none of them.
-      if (origin?.epoch === store.copy.epoch) marks.arrive(origin);
+      if (origin?.epoch === store.generation.epoch) checkpoints.arrive(origin);
       // Each record stands as a stream of its own, so that one which fails stops no other.
       return { stream: recordKey(record), raw: read.event, ...read };
     });
@@ -66,12 +70,12 @@ export async function applyRecords(
     const stored: Map<string, RowDocument> = await store.readRows([...new Set(steps.flatMap(({ keys }) => keys))]);
     const rows = foldSteps(projection, steps, stored, stops);
     if (!rows) continue;
-    if (marks.writes().length === 0) return failures;
+    if (checkpoints.writes().length === 0) return failures;
 
     await target.writable(signal);
     const write = rowWriter(store);
     const transaction = store.database.transaction(async (session) => {
-      await writeGuarded(marksIn, 'writes', marks.writes(), session);
+      await writeGuarded(checkpointsIn, 'writes', checkpoints.writes(), session);
       await writeGuarded(
         rowsIn,
         'revision',

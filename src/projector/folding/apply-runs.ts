@@ -29,8 +29,8 @@ export async function applyRuns(options: ApplyOptions, runs: readonly Run[]): Pr
     if (outcome.kind !== 'folded') continue;
 
     await options.writable();
-    const { rows, marks } = writesOf(store, read, outcome.rows);
-    if (await store.write(rows, marks)) continue;
+    const { rows, checkpoints } = writesOf(store, read, outcome.rows);
+    if (await store.write(rows, checkpoints)) continue;
 
     const conflict = afterConflict(projection, read.round);
     if (conflict.kind === 'split') {

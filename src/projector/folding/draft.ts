@@ -1,6 +1,6 @@
 import { sizeOfRow } from '../../data/check-row.js';
 import { filterFields } from '../../model/read-model.js';
-import type { MarkDocument, RowDocument } from '../../rows/documents.js';
+import type { CheckpointDocument, RowDocument } from '../../rows/documents.js';
 import type { GuardedWrite } from '../../rows/guarded-write.js';
 import type { RowStore } from '../../rows/row-store.js';
 import { leftBehind } from '../../rows/row-write.js';
@@ -46,7 +46,7 @@ export class Draft implements RowSource {
   newRows = 0;
   meetsNoRepeats: boolean;
   private readonly heldRows: Held<RowDocument>;
-  private readonly heldMarks: Held<MarkDocument>;
+  private readonly heldCheckpoints: Held<CheckpointDocument>;
 
   /** A draft that goes on from an `earlier` one may be committed only once that one is stored. */
   constructor(
@@ -54,7 +54,7 @@ export class Draft implements RowSource {
     earlier?: Draft,
   ) {
     this.heldRows = new Held(earlier?.heldRows.writes);
-    this.heldMarks = new Held(earlier?.heldMarks.writes);
+    this.heldCheckpoints = new Held(earlier?.heldCheckpoints.writes);
     this.meetsNoRepeats = (earlier ?? store).meetsNoRepeats;
   }
 
@@ -62,18 +62,18 @@ export class Draft implements RowSource {
     return this.heldRows.read(ids, (others) => this.store.readRows(others));
   }
 
-  readMarks(streams: readonly string[]): Promise<Map<string, MarkDocument>> {
-    return this.heldMarks.read(streams, (others) => this.store.readMarks(others));
+  readCheckpoints(streams: readonly string[]): Promise<Map<string, CheckpointDocument>> {
+    return this.heldCheckpoints.read(streams, (others) => this.store.readCheckpoints(others));
   }
 
-  add({ rows, marks }: RoundWrites): void {
+  add({ rows, checkpoints }: RoundWrites): void {
     for (const { before, after } of rows) {
       if (this.heldRows.writes.has(after._id)) continue;
       this.bytes += sizeOfRow(after.data);
       if (!before) this.newRows++;
     }
     this.heldRows.add(rows);
-    this.heldMarks.add(marks);
+    this.heldCheckpoints.add(checkpoints);
   }
 
   /** False if another process has written any of its documents meanwhile. */
@@ -82,6 +82,6 @@ export class Draft implements RowSource {
     const fields = filterFields(this.store.model);
     const rows = [...this.heldRows.writes.values()];
     for (const { before, after } of rows) Object.assign(after, { left: leftBehind(fields, before, after.data) });
-    return this.store.write(rows, [...this.heldMarks.writes.values()]);
+    return this.store.write(rows, [...this.heldCheckpoints.writes.values()]);
   }
 }

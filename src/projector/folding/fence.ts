@@ -1,6 +1,6 @@
 import { pause } from '../../concurrency/retry.js';
 import type { BoardStore } from '../../rows/board-store.js';
-import { FENCE_MAX_AGE_MS, FREEZE_MS, type Control } from '../../rows/generation.js';
+import { isSameGeneration, FENCE_MAX_AGE_MS, FREEZE_MS, type Control } from '../../rows/generation.js';
 import type { RowStore } from '../../rows/row-store.js';
 
 const FROZEN_POLL_MS = 100;
@@ -11,7 +11,7 @@ function hasRunOut({ frozenUntil }: Control, now: number): boolean {
 }
 
 /** Holds a copy's writer back while a rebuild switches away from that copy, and for good once it has. */
-export function fence(board: BoardStore, { model, copy }: RowStore): (signal: AbortSignal) => Promise<void> {
+export function fence(board: BoardStore, { model, generation }: RowStore): (signal: AbortSignal) => Promise<void> {
   let openAt = -Infinity;
   return async (signal) => {
     while (performance.now() - openAt > FENCE_MAX_AGE_MS) {
@@ -24,7 +24,7 @@ export function fence(board: BoardStore, { model, copy }: RowStore): (signal: Ab
         );
       }
       const open = control?.frozenUntil === 0 ? [control.live, control.next] : [control?.next];
-      if (open.some((candidate) => candidate?.generation === copy.generation)) {
+      if (open.some((candidate) => isSameGeneration(candidate, generation))) {
         openAt = asked;
         // However slow that read was, it began after the events to be written had been read.
         return;

@@ -9,8 +9,8 @@ import type { Stop } from './fold-batch.js';
 /** How often a stream that waits for newer code is tried, by whichever process gets to it. */
 const NEWER_CODE_RETRY_MS = 2000;
 
-export function consumerOf(copy: string): string {
-  return `projector.${copy}`;
+export function consumerOf(generation: string): string {
+  return `projector.${generation}`;
 }
 
 /**
@@ -21,12 +21,12 @@ export class Parking {
   readonly due: DueWorkStore;
 
   constructor(
-    private readonly copy: string,
+    private readonly generation: string,
     private readonly board: BoardStore,
     private readonly deadLetters: DeadLetterTopic,
     private readonly logger: Logger,
   ) {
-    this.due = new DueWorkStore(board.database, consumerOf(copy));
+    this.due = new DueWorkStore(board.database, consumerOf(generation));
   }
 
   /** Parks the streams that stopped, and frees those that were parked and have now got through. */
@@ -67,7 +67,7 @@ export class Parking {
     await this.due.all();
     await this.board.database.transaction(async (session) => {
       const change = (await this.due.put(parked, session)) - (await this.due.clear(freed, session));
-      await this.board.countParked(this.copy, change, session);
+      await this.board.countParked(this.generation, change, session);
     });
     const [first] = letters;
     if (!first) return;

@@ -1,21 +1,21 @@
 import type { Logger } from 'pino';
 import type { Consumer } from '../../consumer/loop.js';
-import type { Announcement } from '../../consistency/watermark.js';
+import type { Watermark } from '../../consistency/watermark.js';
 import { encodeInstant } from '../../consistency/instant.js';
 import type { BoardStore } from '../../rows/board-store.js';
 import { boardIds, partitionField } from '../../rows/board.js';
 
-const MAX_ANNOUNCEMENTS = 256;
+const MAX_WATERMARKS = 256;
 
 /** The announcements for one topic that some partition may not have passed yet, oldest first. */
-class Announced {
-  all: Announcement[] = [];
+class RecentWatermarks {
+  all: Watermark[] = [];
 
-  add(announcement: Announcement): void {
-    if (this.all.at(-1)?.series !== announcement.series) this.all = [];
+  add(watermark: Watermark): void {
+    if (this.all.at(-1)?.series !== watermark.series) this.all = [];
     // A consumer that is far behind keeps every other one, which makes its `asOf` coarser but no less true.
-    if (this.all.length >= MAX_ANNOUNCEMENTS) this.all = this.all.filter((_, index) => index % 2 === 0);
-    this.all.push(announcement);
+    if (this.all.length >= MAX_WATERMARKS) this.all = this.all.filter((_, index) => index % 2 === 0);
+    this.all.push(watermark);
   }
 
   /** The encoded instant of the newest announcement that this position has passed, or ''. */
@@ -25,18 +25,24 @@ class Announced {
   }
 
   forgetBefore(instant: string): void {
-    const first = this.all.findIndex((announcement) => encodeInstant(announcement) >= instant);
+    const first = this.all.findIndex((watermark) => encodeInstant(watermark) >= instant);
     if (first > 0) this.all.splice(0, first);
   }
 }
 
 /** Tells the board, for each partition that this process holds, the newest announcement that the copy has passed. */
 export function reportProgress<Item>(
-  options: { copy: string; topics: readonly string[]; consumer: Consumer<Item>; board: BoardStore; logger: Logger },
+  options: {
+    generation: string;
+    topics: readonly string[];
+    consumer: Consumer<Item>;
+    board: BoardStore;
+    logger: Logger;
+  },
   signal: AbortSignal,
 ): void {
-  const { copy, topics, consumer, board, logger } = options;
-  const announced = new Map(topics.map((topic) => [topic, new Announced()]));
+  const { generation, topics, consumer, board, logger } = options;
+  const announced = new Map(topics.map((topic) => [topic, new RecentWatermarks()]));
   let reported: Record<string, string> = {};
   let writing = false;
 
@@ -50,14 +56,14 @@ export function reportProgress<Item>(
         return (passed[partitionField(topic, partition)] = history.passed(partition, finished));
       });
       // A topic that was made again may have fewer partitions, and nobody holds those that are gone.
-      for (const partition of instants.length > 0 ? board.view.partitionsOf(copy, topic) : []) {
+      for (const partition of instants.length > 0 ? board.view.partitionsOf(generation, topic) : []) {
         if (partition >= offsets.length) passed[partitionField(topic, partition)] = history.passed(partition, 0);
       }
       history.forgetBefore(instants.sort()[0] ?? '');
     }
     if (Object.entries(passed).every(([field, instant]) => instant <= (reported[field] ?? ''))) return;
     writing = true;
-    board.reportProgress(copy, passed).then(
+    board.reportProgress(generation, passed).then(
       () => {
         [reported, writing] = [passed, false];
         report();
@@ -71,12 +77,12 @@ export function reportProgress<Item>(
 
   for (const [topic, history] of announced) {
     const hear = (): void => {
-      const announcement = board.view.announcement(topic);
+      const watermark = board.view.watermark(topic);
       // One with no tick vouches for nothing.
-      if (announcement?.tick) history.add(announcement);
+      if (watermark?.tick) history.add(watermark);
       report();
     };
-    board.view.listen(boardIds.announcement(topic), hear, signal);
+    board.view.listen(boardIds.watermark(topic), hear, signal);
     hear();
   }
   consumer.onAdvance(report);

@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import { isSameGeneration } from '../../rows/generation.js';
 import type { Publisher } from '../../kafka/publisher.js';
 import { differences } from '../../data/differences.js';
 import type { BoardStore } from '../../rows/board-store.js';
@@ -21,10 +22,10 @@ export function rowPublisher(
   board: BoardStore,
   { store, logger }: Target,
 ): (keys: readonly string[]) => Promise<void> {
-  const { model, copy } = store;
+  const { model, generation } = store;
   const unpublished = new LRUCache<string, true>({ max: MAX_REMEMBERED_KEYS });
-  const live = (): typeof copy | undefined => board.view.control(model.name)?.live;
-  const replaced = live()?.generation === copy.generation ? undefined : live();
+  const live = (): typeof generation | undefined => board.view.control(model.name)?.live;
+  const replaced = isSameGeneration(live(), generation) ? undefined : live();
 
   async function send(rows: readonly RowDocument[]): Promise<void> {
     await publisher.send(
@@ -49,9 +50,9 @@ export function rowPublisher(
   let switched = Promise.resolve();
   if (replaced) {
     const stop = board.view.listen(boardIds.control(model.name), () => {
-      if (board.view.control(model.name)?.next?.generation === copy.generation) return;
+      if (isSameGeneration(board.view.control(model.name)?.next, generation)) return;
       stop();
-      if (live()?.generation !== copy.generation) return;
+      if (!isSameGeneration(live(), generation)) return;
       switched = sendMissed().catch((error: unknown) =>
         logger.error({ err: error }, 'Could not publish the rows that changed during the switch'),
       );
@@ -59,7 +60,7 @@ export function rowPublisher(
   }
 
   return async (keys) => {
-    if (live()?.generation !== copy.generation) return keys.forEach((key) => unpublished.set(key, true));
+    if (!isSameGeneration(live(), generation)) return keys.forEach((key) => unpublished.set(key, true));
     await switched;
     await send([...(await store.readRows(keys)).values()]);
   };

@@ -20,7 +20,7 @@ export interface Batch {
 }
 
 /** The version up to which a stream is folded in, as this round read it. */
-export type MarkOf = (run: Run) => number;
+export type CheckpointOf = (run: Run) => number;
 
 /** What a round is going to fold. */
 export interface Round {
@@ -59,8 +59,12 @@ export function runsToLookUp({ pending, isFirstRound }: Batch, meetsNoRepeats: b
 }
 
 /** Whether the next batch may take a stream's first event to mean that the stream is new. */
-export function expectsNoRepeats({ pending, isFirstRound }: Batch, markOf: MarkOf, soFar: boolean): boolean {
-  const metRepeat = pending.some((run) => run.events.has(1) && markOf(run) > 0);
+export function expectsNoRepeats(
+  { pending, isFirstRound }: Batch,
+  checkpointOf: CheckpointOf,
+  soFar: boolean,
+): boolean {
+  const metRepeat = pending.some((run) => run.events.has(1) && checkpointOf(run) > 0);
   return !metRepeat && (isFirstRound || soFar);
 }
 
@@ -68,17 +72,17 @@ export function expectsNoRepeats({ pending, isFirstRound }: Batch, markOf: MarkO
 export function planRound(
   projection: Projection,
   batch: Batch,
-  markOf: MarkOf,
+  checkpointOf: CheckpointOf,
   events: ReadonlyMap<string, readonly RawEvent[]>,
 ): Round {
   const stops = new Map(batch.stops);
   for (const run of batch.pending) {
     // Another process, perhaps with newer code, may have got past the event at which we stopped.
     const stop = stops.get(run.stream);
-    if (stop && stop.event.version <= markOf(run)) stops.delete(run.stream);
+    if (stop && stop.event.version <= checkpointOf(run)) stops.delete(run.stream);
   }
   const steps = stepsOf(projection, events, stops);
-  const reached = (run: Run): number => events.get(run.stream)?.at(-1)?.version ?? markOf(run);
+  const reached = (run: Run): number => events.get(run.stream)?.at(-1)?.version ?? checkpointOf(run);
   const unfinished = batch.pending.filter((run) => !stops.has(run.stream) && reached(run) < run.through);
   return { batch, steps, stops, unfinished };
 }

@@ -1,7 +1,7 @@
 import { recordKey } from '../../consumer/dead-letters.js';
 import type { IncomingRecord } from '../../kafka/record.js';
 import { addShare, NO_SHARE, WHOLE_SHARE, type Origin } from '../../consistency/origin.js';
-import type { MarkDocument } from '../../rows/documents.js';
+import type { CheckpointDocument } from '../../rows/documents.js';
 import type { GuardedWrite } from '../../rows/guarded-write.js';
 
 /** Unfinished events of one stream that are tracked. Tokens for any beyond them wait for `asOf`. */
@@ -11,7 +11,7 @@ const MAX_OPEN_SHARES = 100;
  * A projection of topics keeps three kinds of mark: how far each partition is folded in; the records that were passed
  * over as dead letters; and how far each stream that the records came from is in, which is what a token waits on.
  */
-export interface TopicMark extends MarkDocument {
+export interface TopicCheckpoint extends CheckpointDocument {
   /** Counts the writes, since the other fields do not all change with each. */
   readonly writes: number;
   /** For a partition: the newest timestamp in it. */
@@ -27,10 +27,10 @@ export const partitionId = ({ topic, partition }: Pick<IncomingRecord, 'topic' |
 const skippedId = (record: IncomingRecord): string => `#${recordKey(record)}@${record.timestamp}`;
 
 /** The marks that one batch reads, and the changes that it makes to them. */
-export class TopicMarks {
-  private readonly changed = new Map<string, TopicMark>();
+export class TopicCheckpoints {
+  private readonly changed = new Map<string, TopicCheckpoint>();
 
-  constructor(private readonly stored: ReadonlyMap<string, TopicMark>) {}
+  constructor(private readonly stored: ReadonlyMap<string, TopicCheckpoint>) {}
 
   static idsFor(items: readonly { record: IncomingRecord; origin: Origin | undefined }[]): string[] {
     return [
@@ -46,9 +46,10 @@ export class TopicMarks {
 
   /** An offset that comes again with a later time than any before is that of a topic that was made again. */
   isRepeat(record: IncomingRecord): boolean {
-    const mark = this.get(partitionId(record));
+    const checkpoint = this.get(partitionId(record));
     return (
-      record.redriven === true || (mark !== undefined && record.offset < mark.version && record.timestamp <= mark.time!)
+      record.redriven === true ||
+      (checkpoint !== undefined && record.offset < checkpoint.version && record.timestamp <= checkpoint.time!)
     );
   }
 
@@ -76,15 +77,15 @@ export class TopicMarks {
     this.set(stream, { version, shares });
   }
 
-  writes(): GuardedWrite<TopicMark>[] {
+  writes(): GuardedWrite<TopicCheckpoint>[] {
     return [...this.changed].map(([id, after]) => ({ before: this.stored.get(id), after }));
   }
 
-  private get(id: string): TopicMark | undefined {
+  private get(id: string): TopicCheckpoint | undefined {
     return this.changed.get(id) ?? this.stored.get(id);
   }
 
-  private set(_id: string, fields: Pick<TopicMark, 'version' | 'time' | 'remade' | 'shares'>): void {
+  private set(_id: string, fields: Pick<TopicCheckpoint, 'version' | 'time' | 'remade' | 'shares'>): void {
     this.changed.set(_id, { _id, stream: _id, keys: [], writes: (this.stored.get(_id)?.writes ?? 0) + 1, ...fields });
   }
 }

@@ -2,11 +2,11 @@ import { FORMAT, KEYED_ROWS_FORMAT } from '../../consistency/format.js';
 import { areKeyedAlike, keyedFieldsOf, type KeyedFields } from '../../rows/keyed-fields.js';
 import { shapeChanges, shapeOf } from '../../domain/projection-shape.js';
 import type { AnyReadModel } from '../../model/read-model.js';
-import type { Control, Copy } from '../../rows/generation.js';
+import type { Control, Generation } from '../../rows/generation.js';
 
 type Draft = Omit<Control, 'sequence'>;
-type Code = Omit<Copy, 'generation'>;
-type Definition = Pick<Copy, 'version' | 'shape'>;
+type Code = Omit<Generation, 'generation'>;
+type Definition = Pick<Generation, 'version' | 'shape'>;
 
 /** What a copy is like that this code begins. */
 export function codeOf(model: AnyReadModel, epoch: number): Code {
@@ -15,20 +15,20 @@ export function codeOf(model: AnyReadModel, epoch: number): Code {
 }
 
 /** Whether this code may write to the copy. */
-export function isBuiltBy(copy: Copy | null, { version, shape }: Definition): boolean {
-  return copy?.version === version && shapeChanges(copy.shape, shape).length === 0;
+export function isBuiltBy(generation: Generation | null, { version, shape }: Definition): boolean {
+  return generation?.version === version && shapeChanges(generation.shape, shape).length === 0;
 }
 
 /** How the code differs from the copies of its own version. It is empty if there are none, or one of them fits. */
 export function unversionedChanges(control: Control | undefined, { version, shape }: Definition): string[] {
-  const changes = [control?.live, control?.next].flatMap((copy) =>
-    copy?.version === version ? [shapeChanges(copy.shape, shape)] : [],
+  const changes = [control?.live, control?.next].flatMap((generation) =>
+    generation?.version === version ? [shapeChanges(generation.shape, shape)] : [],
   );
   return changes.some(({ length }) => length === 0) ? [] : (changes.at(-1) ?? []);
 }
 
 /** The format rises only once the live copy has sort keys, so older builds serve it for as long as they safely can. */
-function withLive(control: Draft, live: Copy): Draft {
+function withLive(control: Draft, live: Generation): Draft {
   const hasKeys = Object.keys(live.keyed?.wanted ?? {}).length > 0;
   return { ...control, live, format: hasKeys ? KEYED_ROWS_FORMAT : control.format };
 }
@@ -39,8 +39,8 @@ export function firstControl(code: Code): Draft {
   return withLive({ format: FORMAT, live, next: null, retired: [], generations: 1, frozenUntil: 0 }, live);
 }
 
-function retire(control: Draft, copy: Copy | null, now: number): Control['retired'] {
-  return copy ? [...control.retired, { generation: copy.generation, at: now }] : control.retired;
+function retire(control: Draft, generation: Generation | null, now: number): Control['retired'] {
+  return generation ? [...control.retired, { generation: generation.generation, at: now }] : control.retired;
 }
 
 /** Begins a new copy, unless this code is building one already. One that other code had begun is given up. */
@@ -63,12 +63,13 @@ export function needsRebuild({ live, next }: Control, code: Code, development: b
 }
 
 /** Records what a copy of this code's does not say yet: its shape, its `row`, or the sort keys that it should have. */
-function adopt(copy: Copy, code: Code): Copy {
-  if (!code.shape || !code.keyed || !isBuiltBy(copy, code)) return copy;
+function adopt(generation: Generation, code: Code): Generation {
+  if (!code.shape || !code.keyed || !isBuiltBy(generation, code)) return generation;
   const { wanted } = code.keyed;
-  const shape = copy.shape && (copy.shape.row || !code.shape.row) ? copy.shape : code.shape;
-  if (shape === copy.shape && copy.keyed && areKeyedAlike(copy.keyed.wanted, wanted)) return copy;
-  return { ...copy, shape, keyed: { ready: copy.keyed?.ready ?? {}, wanted } };
+  const shape = generation.shape && (generation.shape.row || !code.shape.row) ? generation.shape : code.shape;
+  if (shape === generation.shape && generation.keyed && areKeyedAlike(generation.keyed.wanted, wanted))
+    return generation;
+  return { ...generation, shape, keyed: { ready: generation.keyed?.ready ?? {}, wanted } };
 }
 
 /** What starting this code asks for. */

@@ -2,7 +2,7 @@ import { areKeyedAlike, type KeyedFields } from '../../rows/keyed-fields.js';
 import { pause } from '../../concurrency/retry.js';
 import { Lease } from '../../mongo/lease.js';
 import type { BoardStore } from '../../rows/board-store.js';
-import { CONTROL_MAX_AGE_MS, FENCE_MAX_AGE_MS } from '../../rows/generation.js';
+import { isSameGeneration, CONTROL_MAX_AGE_MS, FENCE_MAX_AGE_MS } from '../../rows/generation.js';
 import type { RowDocument } from '../../rows/documents.js';
 import { exceedsIndexLimit, PRESENT } from '../../rows/indexes.js';
 import { hasKeys, keyMaker } from '../../rows/row-keys.js';
@@ -16,7 +16,7 @@ const BATCH = 500;
  * is: the row is the same, and a projector that has written it meanwhile gave it keys.
  */
 async function fillOnce(store: RowStore, signal: AbortSignal): Promise<number> {
-  const { keyed } = store.copy;
+  const { keyed } = store.generation;
   const keysOf = keyMaker(keyed?.ready, keyed?.wanted);
   if (!keysOf) return 0;
   const rows = await store.rows();
@@ -59,19 +59,19 @@ async function buildIndexes(store: RowStore, wanted: KeyedFields): Promise<void>
  * Lists go on by the old keys and indexes until every row has the new ones. It is safe to stop and run again.
  */
 export async function fillKeys(board: BoardStore, store: RowStore, signal: AbortSignal): Promise<void> {
-  const { model, copy } = store;
-  const { wanted } = copy.keyed!;
+  const { model, generation } = store;
+  const { wanted } = generation.keyed!;
   await new Lease(board.database, `keys/${model.name}`).hold(signal, async (held) => {
     const { live } = (await board.readControl(model.name))!;
-    if (live.generation !== copy.generation || areKeyedAlike(live.keyed!.ready, wanted)) return;
+    if (!isSameGeneration(live, generation) || areKeyedAlike(live.keyed!.ready, wanted)) return;
     // By then every writer has read the control again, and either writes these keys or has stopped at its format.
     await pause(2 * FENCE_MAX_AGE_MS, held.signal);
     await fillOnce(store, held.signal);
     await buildIndexes(store, wanted);
     // A write that was slow on its way may have replaced a row behind the first pass.
     while ((await fillOnce(store, held.signal)) > 0);
-    const control = await board.changeControl(model.name, (now) => finishKeys(now!, copy.generation, wanted));
-    if (control.live.generation !== copy.generation || !areKeyedAlike(control.live.keyed!.ready, wanted)) return;
+    const control = await board.changeControl(model.name, (now) => finishKeys(now!, generation.generation, wanted));
+    if (!isSameGeneration(control.live, generation) || !areKeyedAlike(control.live.keyed!.ready, wanted)) return;
     await pause(CONTROL_MAX_AGE_MS, held.signal);
     await store.dropOtherIndexes(wanted);
   });

@@ -1,6 +1,6 @@
 import { catchUpLease } from '../../consumer/catch-up.js';
 import { DueWorkStore } from '../../consumer/due-work.js';
-import { copyName, RETIRED_KEPT_MS, type Control } from '../../rows/generation.js';
+import { generationName, RETIRED_KEPT_MS, type Control } from '../../rows/generation.js';
 import type { ProjectorContext } from '../builder.js';
 import { findingsIn } from '../reconciling/findings.js';
 import { consumerOf } from '../folding/parking.js';
@@ -14,7 +14,7 @@ export async function removeRetired(
   for (const { generation, at } of control.retired) {
     // Either way, since a clock that was ahead may have dated it.
     if (Math.abs(board.clock.earliest() - at) < RETIRED_KEPT_MS) continue;
-    const copy = copyName(name, generation);
+    const copy = generationName(name, generation);
     const consumer = consumerOf(copy);
     const database = await board.database.native();
     for (const collection of await database.listCollections({}, { nameOnly: true }).toArray()) {

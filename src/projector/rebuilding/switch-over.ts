@@ -4,7 +4,7 @@ import { Wakeup } from '../../concurrency/wakeup.js';
 import { Lease } from '../../mongo/lease.js';
 import type { BoardStore } from '../../rows/board-store.js';
 import { boardIds } from '../../rows/board.js';
-import { copyName, FENCE_MAX_AGE_MS, FREEZE_MS, type Control } from '../../rows/generation.js';
+import { generationName, FENCE_MAX_AGE_MS, FREEZE_MS, type Control } from '../../rows/generation.js';
 import { switchToNext } from './control.js';
 import { consumerOf } from '../folding/parking.js';
 
@@ -14,7 +14,7 @@ const READY_LAG_MS = 1500;
 
 /** Whether the next copy is close enough to now for a switch. It costs no read. */
 export function isNextReady(board: BoardStore, name: string, { next }: Control): boolean {
-  const { asOf } = board.view.progress(copyName(name, next!.generation));
+  const { asOf } = board.view.progress(generationName(name, next!.generation));
   return (board.view.lagOf(asOf) ?? Infinity) <= READY_LAG_MS;
 }
 
@@ -22,7 +22,7 @@ export function isNextReady(board: BoardStore, name: string, { next }: Control):
 export async function blockingStream(board: BoardStore, name: string, control: Control): Promise<string | undefined> {
   if (!control.next) return undefined;
   const [next, live] = [control.next, control.live].map(
-    ({ generation }) => new DueWorkStore(board.database, consumerOf(copyName(name, generation))),
+    ({ generation }) => new DueWorkStore(board.database, consumerOf(generationName(name, generation))),
   ) as [DueWorkStore, DueWorkStore];
   for await (const { key, version } of (await next.all()).find({ consumer: next.consumer, kind: 'stream' })) {
     if (((await live.find('stream', [key])).get(key)?.version ?? Infinity) > version!) return key;
@@ -41,7 +41,7 @@ export async function switchOver(
   signal: AbortSignal,
 ): Promise<void> {
   const { generation } = control.next!;
-  const next = copyName(name, generation);
+  const next = generationName(name, generation);
   if (!isNextReady(board, name, control) || (await blockingStream(board, name, control))) return;
 
   const change = (edit: (control: Control) => Omit<Control, 'sequence'>): Promise<Control> =>

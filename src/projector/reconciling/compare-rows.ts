@@ -32,8 +32,8 @@ function findingFor(projection: Projection, { key, stored, expected, events, fai
 }
 
 /** A row without the sort keys that lists are read by is in the wrong place in them. */
-function misplaced({ copy }: RowStore, { key, stored }: Refolded): Finding | undefined {
-  const keys = stored?.data && keyMaker(copy.keyed?.ready)?.(stored.data);
+function misplaced({ generation }: RowStore, { key, stored }: Refolded): Finding | undefined {
+  const keys = stored?.data && keyMaker(generation.keyed?.ready)?.(stored.data);
   return keys && !hasKeys(stored, keys) ? { key, kind: 'changed', fields: ['(its sort keys)'] } : undefined;
 }
 

@@ -3,7 +3,7 @@ import { keysOf, readEventFor } from '../../domain/fold.js';
 import type { Projection } from '../../model/projection.js';
 import { eventsOf, type LogDocument } from '../../outbox/log-document.js';
 import { replayFrom, scan, type LogOf, type ScanCursor } from '../../outbox/replay.js';
-import { markKeyOf } from '../../rows/documents.js';
+import { checkpointKeyOf } from '../../rows/documents.js';
 import type { RowStore } from '../../rows/row-store.js';
 import type { Target } from '../builder.js';
 import { compareRows } from './compare-rows.js';
@@ -72,9 +72,9 @@ export async function* reconcileEvents(check: EventCheck, saved: unknown): Async
     const { short, givenUp } = await streams.check(documents);
     const drifts = short.map((stream): Drift => {
       const repair = (): Promise<boolean> => check.catchUp(stream);
-      return { key: markKeyOf(projection, stream), kind: 'missing', fields: [WHOLE_ROW], repair };
+      return { key: checkpointKeyOf(projection, stream), kind: 'missing', fields: [WHOLE_ROW], repair };
     });
-    return { drifts, undecided: givenUp.map((stream) => markKeyOf(projection, stream)) };
+    return { drifts, undecided: givenUp.map((stream) => checkpointKeyOf(projection, stream)) };
   }
 
   const resumed = 'aggregate' in cursor ? cursor : undefined;

@@ -46,20 +46,20 @@ function basisOfGatheredStreams(store: RowStore, keys: readonly string[]): Promi
   return store.database.snapshot(async (session) => {
     // Without a level of its own, a read takes the client's, which is no snapshot.
     const options = { session, readConcern: 'snapshot', batchSize: 5000 } as const;
-    const [rows, marks] = [await store.rows(), await store.marks()];
+    const [rows, checkpoints] = [await store.rows(), await store.checkpoints()];
     const found = await rows.find({ _id: { $in: keys } }, options).toArray();
     const stored = new Map(found.map((row) => [row._id, row]));
     const streams: Basis['streams'] = new Map();
     const paged = new Set<string>();
-    for await (const mark of marks.find({ keys: { $in: keys } }, options)) {
-      const entry = streams.get(mark.stream) ?? { through: 0, keys: new Set() };
-      streams.set(mark.stream, entry);
-      for (const key of mark.keys) if (wanted.has(key)) entry.keys.add(key);
-      if (mark._id === mark.stream) entry.through = versionOf(mark);
-      else paged.add(mark.stream);
+    for await (const checkpoint of checkpoints.find({ keys: { $in: keys } }, options)) {
+      const entry = streams.get(checkpoint.stream) ?? { through: 0, keys: new Set() };
+      streams.set(checkpoint.stream, entry);
+      for (const key of checkpoint.keys) if (wanted.has(key)) entry.keys.add(key);
+      if (checkpoint._id === checkpoint.stream) entry.through = versionOf(checkpoint);
+      else paged.add(checkpoint.stream);
     }
-    for await (const mark of paged.size > 0 ? marks.find({ _id: { $in: [...paged] } }, options) : []) {
-      streams.get(mark._id)!.through = versionOf(mark);
+    for await (const checkpoint of paged.size > 0 ? checkpoints.find({ _id: { $in: [...paged] } }, options) : []) {
+      streams.get(checkpoint._id)!.through = versionOf(checkpoint);
     }
     return { stored, streams };
   });

@@ -1,5 +1,5 @@
 import type { LogDocument } from '../../outbox/log-document.js';
-import { markKeyOf } from '../../rows/documents.js';
+import { checkpointKeyOf } from '../../rows/documents.js';
 import type { Target } from '../builder.js';
 import { Suspects, type Suspicion } from './suspects.js';
 
@@ -40,27 +40,27 @@ export class ShortStreams {
     // Taken before the marks are read, so that it vouches for them.
     const asOf = this.target.progress().asOf ?? 0;
     this.suspects.add(added);
-    const marks = await store.readVersions([
-      ...new Set(this.suspects.waiting.map(({ stream }) => markKeyOf(store.model, stream))),
+    const checkpoints = await store.readVersions([
+      ...new Set(this.suspects.waiting.map(({ stream }) => checkpointKeyOf(store.model, stream))),
     ]);
     this.suspects.keepOnly(
-      ({ stream, version }) => (marks.get(markKeyOf(store.model, stream))?.version ?? 0) < version,
+      ({ stream, version }) => (checkpoints.get(checkpointKeyOf(store.model, stream))?.version ?? 0) < version,
     );
 
     const due = this.suspects.takeDue(asOf);
     const keepsUp = now - asOf < KEEPING_UP_MS || this.target.keepsUp?.();
     const givenUp = keepsUp ? [] : streamsOf(this.suspects.giveUp());
-    return { short: await this.confirm(streamsOf(due), marks), givenUp };
+    return { short: await this.confirm(streamsOf(due), checkpoints), givenUp };
   }
 
-  private async confirm(short: string[], marks: ReadonlyMap<string, { version: number }>): Promise<string[]> {
+  private async confirm(short: string[], checkpoints: ReadonlyMap<string, { version: number }>): Promise<string[]> {
     if (short.length === 0) return [];
     const { store, parking } = this.target;
     const parked = await parking.due.find('stream', short);
     // A stream may have been freed between the two reads, so the marks of those that are not parked are read again.
-    const again = await store.readVersions(short.map((stream) => markKeyOf(store.model, stream)));
-    const versionIn = (read: typeof marks, stream: string): unknown =>
-      read.get(markKeyOf(store.model, stream))?.version;
-    return short.filter((stream) => !parked.has(stream) && versionIn(again, stream) === versionIn(marks, stream));
+    const again = await store.readVersions(short.map((stream) => checkpointKeyOf(store.model, stream)));
+    const versionIn = (read: typeof checkpoints, stream: string): unknown =>
+      read.get(checkpointKeyOf(store.model, stream))?.version;
+    return short.filter((stream) => !parked.has(stream) && versionIn(again, stream) === versionIn(checkpoints, stream));
   }
 }

@@ -5,20 +5,23 @@ import type { Change } from '../capture/change.js';
 import { aggregateOf } from '../tables/source.js';
 
 /** Tells those who wait for these commands' tokens that the documents have them. */
-export async function writeMarks(store: RowStore, marks: readonly Extract<Change, { kind: 'mark' }>[]): Promise<void> {
+export async function writeCheckpoints(
+  store: RowStore,
+  checkpoints: readonly Extract<Change, { kind: 'mark' }>[],
+): Promise<void> {
   const versions = new Map<string, number>();
-  for (const { source, streamId, version } of marks) {
+  for (const { source, streamId, version } of checkpoints) {
     const stream = streamName(aggregateOf(source), streamId);
     versions.set(stream, Math.max(version, versions.get(stream) ?? 0));
   }
   for (;;) {
-    const stored = await store.readMarks([...versions.keys()]);
+    const stored = await store.readCheckpoints([...versions.keys()]);
     const writes = [...versions]
       .filter(([stream, version]) => version > (stored.get(stream)?.version ?? 0))
       .map(([stream, version]) => ({
         before: stored.get(stream),
         after: { _id: stream, stream, version, keys: [] },
       }));
-    if (await unlessOvertaken(writeGuarded(await store.marks(), 'version', writes))) return;
+    if (await unlessOvertaken(writeGuarded(await store.checkpoints(), 'version', writes))) return;
   }
 }
