@@ -1,6 +1,6 @@
 import type { Watermark } from '../consistency/watermark.js';
 import { CLOCK_SKEW_MS } from '../consistency/clock.js';
-import { checkFormat } from '../consistency/format.js';
+import { checkFormat, KEYED_ROWS_FORMAT } from '../consistency/format.js';
 import { decodeInstant, earliestOf, NO_INSTANT, type Instant, type Tick } from '../consistency/instant.js';
 import type { ClusterClock } from '../mongo/cluster-clock.js';
 import type { Control } from './generation.js';
@@ -95,7 +95,7 @@ export class Board {
   replace(document: BoardDocument): void {
     const id = document._id;
     if (id.startsWith('control/')) {
-      checkFormat(`The projection ${id.slice('control/'.length)}`, document.format as number);
+      checkFormat(`The projection ${id.slice('control/'.length)}`, document.format as number, KEYED_ROWS_FORMAT);
       // A control is also read directly, so an older one can arrive after a newer.
       if ((document.sequence as number) <= ((this.documents.get(id)?.sequence as number | undefined) ?? 0)) return;
     }
