@@ -32,6 +32,8 @@ export type Misspelt<Folds, Source, Data> = {
 /** Nothing if there is no problem, and otherwise a type that no options fit, which makes the compiler quote it. */
 export type Complaint<Problem> = [Problem] extends [never] ? unknown : { readonly mistake: Problem };
 
+// The empty tuple makes the compiler infer tuples, which `Literals[]` alone does not.
+// eslint-disable-next-line @typescript-eslint/no-redundant-type-constituents
 type Literals = '' | 0 | true | [] | Literals[] | { [key: string]: Literals };
 
 /** No value has this type. Beside one that is not yet known, it keeps `'OPEN'` in a fold's result from becoming `string`. */

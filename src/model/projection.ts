@@ -111,7 +111,7 @@ export function defineProjection<
 ): Projection<Data, Lists>;
 export function defineProjection(given: object): object {
   const options = given as ProjectionOptions<Events, z.ZodObject | undefined, object, object, Projection['lists']>;
-  const sources = [options.from].flat() as Events[];
+  const sources: Events[] = [options.from].flat();
   checkHandlers(`The projection ${options.name}`, sources, options.evolve);
   const entries = Object.entries(
     options.evolve as Record<string, Fold<unknown, unknown> | KeyedFold<unknown, unknown>>,
@@ -130,7 +130,7 @@ export function defineProjection(given: object): object {
     row: options.row,
     initial: initialOf(options),
     listed: lists.flatMap(({ filters = [], sort = {} }) => [...filters, ...Object.keys(sort)]),
-    audit: options.audit as Projection['audit'],
+    audit: options.audit,
   };
   checkReadModel(projection);
   checkSources(projection);

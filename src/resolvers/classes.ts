@@ -9,7 +9,7 @@ export function namedClass<Instance extends object = object>(name: string): Clas
 }
 
 export function prototypeOf(target: ClassType): object {
-  return target.prototype as object;
+  return target.prototype;
 }
 
 type Resolve = GraphQLFieldResolver<never, Context>;

@@ -117,8 +117,10 @@ export function pageOf(given: object, name: string, options: object): RowField {
       returns: () => type.connection,
       args: listArguments(type, name, options, placement, by),
       third: Root('id'),
-      resolve: (args: object, { read }: Context, id: string) =>
-        read.page(type.projection, name, { ...args, [by]: id } as object),
+      resolve: (args: object, { read }: Context, id: string) => {
+        const ofParent: object = { ...args, [by]: id };
+        return read.page(type.projection, name, ofParent);
+      },
     }),
   };
 }

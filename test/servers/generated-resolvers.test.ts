@@ -26,7 +26,7 @@ test('a payload has the new row, with null and missing input brought to what the
     'title loudTitle genre deposit weight barcode copies authors { name born } shelf { id } sequels { id }';
   const mutation = `mutation ($input: AddBookInput!) { addBook(input: $input) { book { ${fields} } } }`;
   for (const nulls of [{}, { weight: null, copies: null, barcode: null, authors: [{ name: 'Austen', born: null }] }]) {
-    for (const _ of range(4)) {
+    for (let run = 0; run < 4; run++) {
       expect((await app.data(mutation, { input: { ...emma, ...nulls } }, reader)).addBook.book).toEqual({
         ...{ title: 'Emma', loudTitle: 'EMMA', genre: 'NON_FICTION', deposit: '10.00', weight: null, barcode: null },
         ...{ copies: 1, authors: [{ name: 'Austen', born: null }], shelf: { id: 'A' }, sequels: [] },
@@ -49,7 +49,7 @@ test('a union gives each case its own type, however often it is asked for', asyn
   const query = `query ($id: ID!) { book(id: $id) {
     format { __typename ... on BookFormatPaper { pages } ... on BookFormatAudioBook { hours } }
   } }`;
-  for (const _ of range(4)) {
+  for (let run = 0; run < 4; run++) {
     const formats = [paper, audio].map(async ({ id }) => (await app.data(query, { id }, { after })).book.format);
     expect(await Promise.all(formats)).toEqual([
       { __typename: 'BookFormatPaper', pages: 100 },
@@ -97,7 +97,7 @@ test('a step before the command makes its input, and a repeat gets the first ans
       { after },
     );
   expect((await value(0)).errors).toMatchObject([{ extensions: { code: 'BAD_USER_INPUT', field: 'percent' } }]);
-  for (const _ of range(4)) {
+  for (let run = 0; run < 4; run++) {
     expect((await value(150)).data.valueBook).toEqual({ quoteId: 'quote-1', book: { deposit: '15.00' } });
   }
 });

@@ -4,7 +4,7 @@ import { eventually, startTestApp } from 'tidemark/testing';
 import { z } from 'zod';
 import { liveRows } from '../support/harbour.js';
 import { admin, SERVING, SLOW_MS } from '../support/ledger.js';
-import { book } from '../support/library.js';
+import { book } from '../support/stepping.js';
 import { brokersOf, produce } from '../support/messaging.js';
 
 const books = defineAggregate({

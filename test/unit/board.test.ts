@@ -1,6 +1,6 @@
 import { beforeEach, expect, test } from '@jest/globals';
 import { CLOCK_SKEW_MS } from '../../src/consistency/clock.js';
-import { FORMAT } from '../../src/consistency/format.js';
+import { KEYED_ROWS_FORMAT } from '../../src/consistency/format.js';
 import { encodeInstant, NO_INSTANT, tickOf } from '../../src/consistency/instant.js';
 import { Board, boardIds, partitionField } from '../../src/rows/board.js';
 
@@ -19,7 +19,7 @@ const report = (partition, instant) =>
   board.update(PROGRESS, { [partitionField(TOPIC, partition)]: encodeInstant(instant) });
 const pass = (partition, count, at) => report(partition, { tick: tick(count), at });
 const progressAt = (count, at, parked = 0) => ({ tick: tick(count), asOf: at - CLOCK_SKEW_MS, parked });
-const control = (sequence, format = FORMAT) => ({ _id: boardIds.control('orders'), format, sequence });
+const control = (sequence, format = KEYED_ROWS_FORMAT) => ({ _id: boardIds.control('orders'), format, sequence });
 
 test('a copy has come as far as its slowest partition, less the allowance for clocks', () => {
   report(0, NO_INSTANT);
@@ -74,8 +74,8 @@ test('a control that arrives after a newer one is dropped, and wakes nobody', ()
 });
 
 test('a control of a later format is refused', () => {
-  expect(() => board.replace(control(1, FORMAT + 1))).toThrow(
-    `The projection orders is stored in format ${FORMAT + 1}`,
+  expect(() => board.replace(control(1, KEYED_ROWS_FORMAT + 1))).toThrow(
+    `The projection orders is stored in format ${KEYED_ROWS_FORMAT + 1}`,
   );
 });
 

@@ -4,7 +4,7 @@ import { defineEvents, defineProjection, versioned } from 'tidemark';
 import { checkProjection, givenStreams, stream } from 'tidemark/testing';
 import { z } from 'zod';
 import { foldEvent, readEventFor } from '../../src/domain/fold.js';
-import { book, stepping } from '../support/library.js';
+import { book, stepping } from '../support/stepping.js';
 
 const shelved = (data) => ({ type: 'Shelved', data: { shelves: ['a', 'b'], tags: ['old'], ...data } });
 const tagged = { type: 'Tagged', data: { shelf: 'a', tag: 'new' } };
