@@ -9,7 +9,7 @@ export interface ConsistencyToken {
   readonly aggregate: string;
   readonly streamId: string;
   readonly version: number;
-  /** Random, so that nobody can show a gateway a token before its write exists. */
+  /** Random, so that a consistency token cannot be guessed and presented before its write exists (see `TokenWaits`). */
   readonly nonce: number;
 }
 
@@ -17,7 +17,7 @@ export function encodeToken({ epoch, aggregate, streamId, version, nonce }: Cons
   return Buffer.from(`${FORMAT}:${epoch}:${version}:${nonce}:${aggregate}:${streamId}`).toString('base64url');
 }
 
-/** The token of a write that has just been acknowledged. */
+/** Makes the consistency token for a write that has just been acknowledged. */
 export function issueToken(write: Omit<ConsistencyToken, 'nonce'>): string {
   return encodeToken({ nonce: randomInt(1e14, 3e14), ...write });
 }

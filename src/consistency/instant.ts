@@ -1,6 +1,6 @@
 /**
- * MongoDB's logical time, as text that sorts in its order. It only ever rises, whatever any clock does, so it is what
- * decides whether one thing came after another. Ticks compare only within one cluster. Empty comes before all others.
+ * MongoDB's logical time (cluster time), as text that sorts in order. Wall clocks can jump back and a tick cannot, so
+ * ticks decide whether one thing came after another. They compare only within one cluster. '' sorts before all others.
  */
 export type Tick = string;
 
@@ -29,7 +29,7 @@ export function decodeInstant(text: string): Instant {
   return { tick, at: Number(at) };
 }
 
-/** An instant that is no later than any of these, by either measure. */
+/** The lowest tick and the lowest time among these instants. The two may come from different ones. */
 export function earliestOf(instants: readonly Instant[]): Instant {
   return instants.reduce(
     (one, other) => ({ tick: one.tick < other.tick ? one.tick : other.tick, at: Math.min(one.at, other.at) }),

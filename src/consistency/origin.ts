@@ -2,11 +2,12 @@
 export const ORIGIN_HEADER = 'tidemark-origin';
 
 /**
- * Each step that makes n records of one gives each of them an nth of its share. The shares that reach a topic therefore
- * add up to 1 exactly when all of an event's records have, which is how a token knows that its write is in.
+ * The event that a record derives from, and the record's share of it. Reactions and processors can turn one event into
+ * many records, and a read with a consistency token must wait for them all. So a step that makes n records from one
+ * gives each 1/n of that one's share. Once the shares that a projection has received add up to 1, it has them all.
  */
 export interface Origin {
-  /** The record carries one part in this many. */
+  /** The record's share is 1 / `parts`. */
   readonly parts: bigint;
   readonly stream: string;
   readonly epoch: number;

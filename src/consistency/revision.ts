@@ -6,8 +6,8 @@ function digits(value: number, length: number): string {
 
 /**
  * A revision is `<epoch>.<generation>.<stamp>` in fixed-width base 36, so that revisions compare as strings. The stamp
- * is above the row's last one and never below the time, so it also rises for a row that is repaired after its document,
- * and with it its last revision, was lost.
+ * is higher than the row's previous one, and never lower than the current time. So it still rises when a row's document
+ * was lost, along with its previous revision, and is written again by a repair.
  */
 export function nextRevision(
   generation: { readonly epoch: number; readonly generation: number },

@@ -1,6 +1,9 @@
 import type { Instant } from './instant.js';
 
-/** A publisher's word that every command acknowledged before an instant is below these offsets of its topic. */
+/**
+ * A publisher's promise that the records of every command acknowledged before this instant lie below these offsets. A
+ * consumer that has reached the offsets is therefore up to date as of the instant.
+ */
 export interface Watermark extends Instant {
   readonly topic: string;
   /** By partition. */
@@ -11,7 +14,9 @@ export interface Watermark extends Instant {
 
 const BEAT_MS = 400;
 
-/** In milliseconds. All publishers announce on the same beats, so that their announcements share writes. */
+/**
+ * In milliseconds. All publishers send watermarks on the same beat, so that one write to MongoDB can carry them all.
+ */
 export function untilNextBeat(): number {
   return BEAT_MS - (Date.now() % BEAT_MS);
 }
