@@ -11,13 +11,15 @@ import { findByIds } from './row-store.js';
 
 type Write = mongo.AnyBulkWriteOperation<BoardDocument>;
 
-/** An upsert whose filter finds a newer document fails as a duplicate, which is as it should be. */
+/**
+ * Never overwrites a newer watermark: the filter then misses, and the upsert fails as a duplicate, which is ignored.
+ */
 function writeOf(watermark: Watermark): Write {
   const filter = { _id: boardIds.watermark(watermark.topic), tick: { $not: { $gt: watermark.tick } } };
   return { replaceOne: { filter, replacement: { ...watermark }, upsert: true } };
 }
 
-/** Announcements keep coming while MongoDB is slow. Writing them all would keep it behind, so only the newest goes. */
+/** Watermarks keep coming while MongoDB is slow. Writing them all would keep it behind, so only the newest goes. */
 function withNewestWatermarks(waiting: readonly (Write | Watermark)[]): Write[] {
   const newest = new Map<string, Watermark>();
   const others: Write[] = [];
@@ -31,7 +33,7 @@ function withNewestWatermarks(waiting: readonly (Write | Watermark)[]): Write[] 
 /** Reads and writes the board's documents in MongoDB. */
 export class BoardStore {
   readonly view: Board;
-  /** The read database's, which dates every `asOf`. */
+  /** The read database's clock, by which every `asOf` is dated. */
   readonly clock: ClusterClock;
   /** The newest tick that the feed has brought. */
   heard: Tick = '';
@@ -42,7 +44,7 @@ export class BoardStore {
     return [];
   }, Infinity);
 
-  /** Reads the control as it is now, and brings the view up to it. */
+  /** Reads a projection's control document from MongoDB, without waiting for the feed, and updates the view with it. */
   readonly readControl = batched(async (projections: string[]): Promise<(Control | undefined)[]> => {
     const found = await findByIds(await this.documents(), [...new Set(projections.map(boardIds.control))]);
     for (const document of found.values()) this.view.replace(document);
@@ -58,7 +60,10 @@ export class BoardStore {
   /** An instant that is no later than the present. It costs no round trip, and so works through an outage. */
   readonly now = (): Instant => ({ tick: this.heard, at: this.clock.earliest() });
 
-  /** A tick that is later than every instant so far. Progress beyond it covers all that was acknowledged before the call. */
+  /**
+   * Makes a tick that is later than every earlier instant. A projection whose progress passes it has every command that
+   * was acknowledged before this call.
+   */
   async newTick(): Promise<Tick> {
     const made = await (
       await this.documents()
@@ -70,8 +75,8 @@ export class BoardStore {
   }
 
   /**
-   * Blanks the ticks that lie beyond the present, and returns whether there were any. They come from a dump of another
-   * cluster, and would vouch for writes that are still to come.
+   * A database restored from another cluster's dump can hold ticks that lie in this cluster's future. They would make
+   * projections seem to include writes that are yet to come. This blanks them, and returns whether there were any.
    */
   async forgetTicksAfter(present: Tick, documents: readonly BoardDocument[]): Promise<boolean> {
     const writes = documents.flatMap((document) =>
@@ -87,7 +92,10 @@ export class BoardStore {
 
   readonly publishWatermark = (watermark: Watermark): Promise<void> => this.write(watermark);
 
-  /** Encoded instants, by `partitionField`. A partition that this process does not hold is given as '', so that it counts. */
+  /**
+   * `passed` holds encoded instants, by `partitionField`. A partition that this process does not hold is given as '':
+   * that creates its field, so the generation's progress waits for it, and `$max` never lowers an existing value.
+   */
   reportProgress(generation: string, passed: Record<string, string>): Promise<void> {
     return this.write({
       updateOne: { filter: { _id: boardIds.progress(generation) }, update: { $max: passed }, upsert: true },

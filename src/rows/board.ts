@@ -10,9 +10,11 @@ export const BOARD = 'board';
 export type BoardDocument = { readonly _id: string } & Record<string, unknown>;
 
 export interface Progress {
-  /** The copy holds every command that was acknowledged before this tick was made. */
+  /** The generation holds every command that was acknowledged before this tick was made. */
   readonly tick: Tick;
-  /** The same in milliseconds, to show. It is null until the copy has first caught up, and if it lies in the future. */
+  /**
+   * The same point in milliseconds, for display. Null until the generation first catches up, or if it is in the future.
+   */
   readonly asOf: number | null;
   readonly parked: number;
 }
@@ -24,7 +26,9 @@ export const boardIds = {
   tick: 'tick',
 };
 
-/** The field of a progress document that holds the newest announcement that one partition has passed. */
+/**
+ * The name of the field, in a progress document, for the instant of the newest watermark that a partition has passed.
+ */
 export function partitionField(topic: string, partition: number): string {
   return `${topic.replaceAll('.', '%2E')}#${partition}`;
 }
@@ -36,8 +40,9 @@ export function partitionFieldsOf(progress: object): string[] {
 const NO_PROGRESS: Progress = { tick: '', asOf: null, parked: 0 };
 
 /**
- * This process's view of the few documents that all roles share: which copy of each projection is live, how far each
- * copy has come, and what the relays have announced. The feed keeps it, so reading it costs no round trip.
+ * The board is a small collection that all roles share: which generation of each projection is live, how far each
+ * generation has come, and each topic's newest watermark. This is one process's view of it, in memory. The feed keeps
+ * the view current, so reading it costs no round trip.
  */
 export class Board {
   private readonly documents = new Map<string, BoardDocument>();
@@ -58,25 +63,25 @@ export class Board {
     const id = boardIds.progress(generation);
     const progress = this.progresses.get(id) ?? NO_PROGRESS;
     if (progress.asOf === null || progress.asOf < this.clock.latest()) return progress;
-    // It was dated by a clock that was wrong, and does not come true when that time arrives.
+    // An `asOf` in the future came from a wrong clock. Drop it for good, or it would look valid once that time came.
     const undated = { ...progress, asOf: null };
     this.progresses.set(id, undated);
     return undated;
   }
 
-  /** The age of an `asOf` in milliseconds, by the clock that dated it. Null for one that cannot be vouched for. */
+  /** The age of an `asOf` in milliseconds, by the read database's clock. Null if it is unknown or in the future. */
   lagOf(asOf: number | null): number | null {
     const lag = asOf === null ? 0 : this.clock.latest() - asOf;
     return lag > 0 ? lag : null;
   }
 
-  /** The instant that a consumer has passed in all its partitions, with no allowance for clocks. */
+  /** The instant that a consumer has passed in all its partitions. Unlike `asOf`, it is not set back for clock skew. */
   passed(consumer: string): Instant {
     const { tick, asOf } = this.progress(consumer);
     return asOf === null ? NO_INSTANT : { tick, at: asOf + CLOCK_SKEW_MS };
   }
 
-  /** The partitions of a topic that the copy has ever reported on. */
+  /** The partitions of a topic that the generation has ever reported on. */
   partitionsOf(generation: string, topic: string): number[] {
     const fields = Object.keys(this.documents.get(boardIds.progress(generation)) ?? {});
     const numbers = fields.map((field) => Number(field.slice(field.lastIndexOf('#') + 1)));
@@ -96,7 +101,7 @@ export class Board {
     const id = document._id;
     if (id.startsWith('control/')) {
       checkFormat(`The projection ${id.slice('control/'.length)}`, document.format as number, KEYED_ROWS_FORMAT);
-      // A control is also read directly, so an older one can arrive after a newer.
+      // Controls arrive both from the feed and from direct reads, so an older one can come after a newer one.
       if ((document.sequence as number) <= ((this.documents.get(id)?.sequence as number | undefined) ?? 0)) return;
     }
     if (id.startsWith('announcement/') && (document.tick as Tick) < (this.documents.get(id)?.tick as Tick)) return;
@@ -131,6 +136,6 @@ function progressOf(document: BoardDocument, before: Progress = NO_PROGRESS): Pr
   const passed = partitionFieldsOf(document).map((field) => decodeInstant(document[field] as string));
   const { tick, at } = earliestOf(passed);
   const parked = (document.parked as number | undefined) ?? 0;
-  // A partition that was just added has passed nothing, which takes back nothing that was true before.
+  // A newly added partition has passed no watermark yet. The earlier progress is still true, so keep it.
   return tick === '' || tick < before.tick ? { ...before, parked } : { tick, asOf: at - CLOCK_SKEW_MS, parked };
 }

@@ -7,14 +7,14 @@ import { keyName } from './row-keys.js';
 
 /** A row as a page gives it. */
 export interface ListedRow extends RowDocument {
-  /** The keys that the page was read by, which its cursors must then hold. */
+  /** The sort keys that the page was read with. Its cursors must use the same ones. */
   keyed?: KeyedFields;
 }
 
 /** Where a row stands in a list: its key or value for each sort field, and then its id. */
 export type Position = readonly unknown[];
 
-/** JSON would write these as null, and the cursor would lead back to the nulls. Rows of format 1 can hold them. */
+/** JSON would write these as null, and the cursor would then point among the nulls. Rows of format 1 can hold them. */
 const NOT_FINITE = ['NaN', 'Infinity', '-Infinity'];
 
 export function isScalar(value: unknown): value is Scalar {
@@ -33,7 +33,10 @@ export function positionOf({ sort = {} }: ListDefinition, { _id, data, order, ke
   return [...values, _id];
 }
 
-/** A cursor is a position. One that holds keys begins with their kinds, so that it is never taken for another order's. */
+/**
+ * Encodes the row's position. If that includes sort keys, their kinds come first, so that the cursor is refused once
+ * the list is sorted another way.
+ */
 export function cursorOf(list: ListDefinition, row: ListedRow): string {
   const kinds = kindsOf(list, row.keyed ?? {});
   const values = positionOf(list, row).map((value) =>
@@ -53,7 +56,10 @@ function valuesIn(cursor: string): Scalar[] {
   }
 }
 
-/** A cursor from before the list had keys holds values. It is good only where the keys have not changed the order. */
+/**
+ * A cursor issued before the list had sort keys holds plain values. It is accepted only if those sort the same way with
+ * and without keys.
+ */
 export function parseCursor(list: ListDefinition, keyed: KeyedFields, cursor: string): Position {
   const kinds = kindsOf(list, keyed);
   const values = valuesIn(cursor);

@@ -9,17 +9,20 @@ export interface RowDocument {
   /** The row's `lastAppliedVersion`. */
   readonly version: number;
   readonly revision: string;
-  /** Null for a removed row, which leaves its version behind. */
+  /** Null for a removed row. The document stays, to keep the version. */
   readonly data: RowData | null;
-  /** The filter fields as they were, if this write changed one. It tells a list's subscribers that the row has left. */
+  /**
+   * The old values of the filter fields, if this write changed one or removed the row. Subscribers to a list learn from
+   * it that the row has left their list.
+   */
   readonly left?: RowData;
   /** The sort keys of the fields whose values do not sort as they are, by `keyName`. */
   readonly order?: RowData;
 }
 
-/** How far one stream is folded into a projection that gathers streams. */
+/** How far one stream has been folded into a projection that gathers, that is, whose rows combine several streams. */
 export interface CheckpointDocument {
-  /** The stream; or `<random>#<stream>` for a full page of `keys` that was set aside. */
+  /** The stream's name, or `<random>#<stream>` for an overflow document that holds a full page of its `keys`. */
   readonly _id: string;
   readonly stream: string;
   readonly version: number;
@@ -27,7 +30,10 @@ export interface CheckpointDocument {
   readonly keys: readonly string[];
 }
 
-/** The id of the document that says how far a stream is folded in: its mark, or with one stream a row, that row. */
+/**
+ * The id of the document that says how far a stream has been folded: its checkpoint if the projection gathers streams,
+ * and otherwise its row.
+ */
 export function checkpointKeyOf(model: AnyReadModel, stream: string): string {
   return model.gathers ? stream : splitStreamName(stream).streamId;
 }

@@ -43,16 +43,16 @@ function pipeline(collections: readonly string[]): mongo.Document[] {
 }
 
 /**
- * A process's one change stream on the read database. Rows and the board share it, so an `asOf` never arrives before
- * the rows that it vouches for. It carries only the collections that someone has lately watched, so a gateway does not
- * pay for every change of every projection.
+ * A process's one change stream on the read database. Row changes and board updates arrive through it in order, so an
+ * `asOf` never arrives before the rows that it covers. Besides the board, it includes only the collections that someone
+ * has recently watched, so a gateway does not pay for every change of every projection.
  */
 export class Feed {
   readonly watchers: Watchers;
   /** MongoDB's time of the newest change that has been passed on. */
   time: mongo.Timestamp | undefined;
   private resumeToken: ResumeToken | undefined;
-  /** By MongoDB's clock. */
+  /** The time, by MongoDB's clock, up to which changes have been received. */
   private seenThrough = 0;
   private reopen: (() => void) | undefined;
   private markLoaded!: () => void;
@@ -89,20 +89,27 @@ export class Feed {
     return this.seenThrough > time + CLOCK_SKEW_MS;
   }
 
-  /** The copy to read. Where another process may already be reading a newer one, the control is read first. */
+  /**
+   * The generation to read. If a rebuild may have switched without the feed showing it yet, this asks MongoDB first.
+   */
   async liveGeneration(projection: string): Promise<Generation> {
     if (this.mayHaveSwitched(projection)) await withReadDeadline(this.board.readControl(projection));
     return this.board.view.control(projection)?.live ?? FIRST_GENERATION;
   }
 
-  /** A switch comes no sooner than the fence's age after its freeze, so a feed that is less behind sees it coming. */
+  /**
+   * A rebuild freezes the old generation at least FENCE_MAX_AGE_MS before it switches. If our feed lags by less than
+   * that, we have already seen the freeze; otherwise we must ask MongoDB.
+   */
   private mayHaveSwitched(projection: string): boolean {
     const control = this.board.view.control(projection);
     if (!control?.next) return !this.isCurrent;
     return control.frozenUntil !== 0 || this.lagMs > FENCE_MAX_AGE_MS;
   }
 
-  /** A time from before MongoDB's clock was set back says nothing, so it counts as a lag too. */
+  /**
+   * If MongoDB's clock was set back, `seenThrough` lies in the future and proves nothing, so that counts as lag too.
+   */
   private get lagMs(): number {
     return Math.abs(this.board.clock.latest() - this.seenThrough);
   }
@@ -115,7 +122,7 @@ export class Feed {
   private async load(): Promise<void> {
     const documents = await this.board.documents();
     const clock = await this.board.clock.known();
-    // The place is taken first, so no change is missed. Some may come again, and the view keeps the newer.
+    // Take the resume token before reading, so that no change is missed. Some may come twice; the view keeps the newer.
     const resumeToken = await resumeTokenNow(this.board.database);
     const found = await documents.find({}).toArray();
     this.reach((await resumeTokenNow(this.board.database)).startAtOperationTime);
@@ -128,8 +135,9 @@ export class Feed {
   }
 
   /**
-   * Ends when other collections are to be followed. The next stream goes on from the same place, and a watcher reads
-   * after it has begun to listen, so it misses nothing. No batch that arrives after that may move the place.
+   * Follows the change stream until the set of watched collections changes. The next stream starts from the same resume
+   * token, and a watcher reads only after it has begun to listen, so it misses nothing. A batch that arrives after the
+   * abort was filtered for the old set, and must not move the resume token.
    */
   private async follow(signal: AbortSignal, reopen: () => void): Promise<void> {
     this.reopen = reopen;
@@ -143,7 +151,8 @@ export class Feed {
       for (const change of changes) this.apply(change);
       this.resumeToken = resumeToken;
       this.seenThrough = changes.at(-1)?.wallTime.getTime() ?? this.board.clock.earliest();
-      // A stream can only resume from a change that it includes.
+      // A stream can only resume from a change that its filter includes, so collections are dropped only when the last
+      // change was to the board, which every filter includes.
       if (changes.at(-1)?.collection === BOARD) this.watchers.forgetUnwatched();
     }
   }

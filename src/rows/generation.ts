@@ -1,46 +1,46 @@
 import type { KeyedFields } from './keyed-fields.js';
 import type { ProjectionShape } from '../domain/projection-shape.js';
 
-/** One set of a projection's rows. A rebuild makes another, with the next generation. */
+/** One complete set of a projection's rows. A rebuild fills a new generation beside the live one. */
 export interface Generation {
   readonly generation: number;
   /** The projection's `version` in the code that builds it. */
   readonly version: number;
   readonly epoch: number;
-  /** The row and the lists of the code that builds it. Where none is recorded, that of the code is adopted. */
+  /** The row schema and lists of the code that builds it. If none is recorded, the running code's is adopted. */
   readonly shape?: ProjectionShape;
   /** Every row has the `ready` sort keys, and lists are read by them. Writers also store the `wanted` ones. */
   readonly keyed?: { readonly ready: KeyedFields; readonly wanted: KeyedFields };
 }
 
-/** Which copies of a projection exist. It is replaced whole, guarded by `sequence`. */
+/** A projection's control document, which says what generations exist. It is replaced whole, guarded by `sequence`. */
 export interface Control {
   readonly format: number;
   readonly sequence: number;
-  /** The copy that queries and subscriptions read. */
+  /** The generation that queries and subscriptions read. */
   readonly live: Generation;
-  /** The copy being built. */
+  /** The generation being built. */
   readonly next: Generation | null;
-  /** Generations that are no longer read, and when that began. */
+  /** Generations that are no longer read, and when each was retired. */
   readonly retired: readonly { readonly generation: number; readonly at: number }[];
   /** The highest generation so far. */
   readonly generations: number;
-  /** Until this time, by the board's clock, the live copy takes no writes, so that the next can overtake it. */
+  /** Until this time, by the board's clock, the live generation takes no writes, so that the next can overtake it. */
   readonly frozenUntil: number;
 }
 
 /** What is read of a projection that no projector has started yet. */
 export const FIRST_GENERATION: Generation = { generation: 1, version: 1, epoch: 1 };
 
-/** A process acts on a control that is at most this old, and a retired copy is kept for well over that. */
+/** A process may act on a control that is up to this old, so a retired generation is kept for much longer. */
 export const CONTROL_MAX_AGE_MS = 3000;
 export const RETIRED_KEPT_MS = 10_000;
-/** If a switch has not happened by then, the live copy takes writes again. */
+/** If a switch has not happened by then, the live generation takes writes again. */
 export const FREEZE_MS = 5000;
-/** A writer's knowledge that its copy is not frozen is never older than this. */
+/** A writer may rely for this long on having seen that its generation is not frozen. Then it must check again. */
 export const FENCE_MAX_AGE_MS = 500;
 
-/** A copy's sort keys can change while it is read and written. This one always has those of the newest control. */
+/** A generation's sort keys can change while it is in use. The result's `keyed` always follows the newest control. */
 export function withCurrentKeys(generation: Generation, controlNow: () => Control | undefined): Generation {
   let { keyed } = generation;
   return {

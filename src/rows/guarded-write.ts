@@ -5,12 +5,14 @@ import { duplicatesIn, isTooLargeForTransaction } from '../mongo/failures.js';
 import { findAll } from '../mongo/find-all.js';
 
 /**
- * MongoDB replaces a document by its id alone, in a transaction, for a third of what a filter with a guard costs outside
- * one. From this many replacements on, that pays for the round trips of checking the guards apart.
+ * Replacing by `_id` alone inside a transaction costs MongoDB a third as much as a guarded replacement outside one.
+ * From this many replacements on, the saving pays for the extra round trips of checking the guards separately.
  */
 const MANY_REPLACEMENTS = 32;
 
-/** A document to write, if the one that it was made from (or none) is still what is stored. */
+/**
+ * A compare-and-set: write `after` only if `before` (or, if that is undefined, no document) is still what is stored.
+ */
 export interface GuardedWrite<Stored> {
   readonly before: Stored | undefined;
   readonly after: Stored;
@@ -39,7 +41,10 @@ async function writeAll<Stored extends { _id: string }>(
   if (written !== writes.length) throw new Overtaken();
 }
 
-/** A document that changes between the check and the write is a write conflict, on which the transaction runs again. */
+/**
+ * Checks the guards with one read, then writes by id. If a document changes in between, MongoDB reports a write
+ * conflict and the transaction runs again.
+ */
 async function checkThenWrite<Stored extends { _id: string }>(
   collection: mongo.Collection<Stored>,
   guard: keyof Stored,
@@ -55,7 +60,10 @@ async function checkThenWrite<Stored extends { _id: string }>(
   await writeAll(collection, writes, ({ _id }) => ({ _id }), session);
 }
 
-/** With no transaction of the caller's, each document stands alone: those whose guards hold are written in any case. */
+/**
+ * Writes each document whose `guard` field is unchanged, and throws `Overtaken` if any has changed. Without a `session`
+ * this is not atomic: the writes whose guards hold are made even if others fail.
+ */
 export async function writeGuarded<Stored extends { _id: string }>(
   collection: mongo.Collection<Stored>,
   guard: keyof Stored,

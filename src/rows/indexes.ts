@@ -5,7 +5,9 @@ import { keyName } from './row-keys.js';
 
 export type IndexKeys = Record<string, 1 | -1>;
 
-/** Removed rows are in no list, and so in no index. A query must repeat this condition in order to use one. */
+/**
+ * The lists' indexes are partial, and leave out removed rows. A query must repeat this condition in order to use one.
+ */
 export const PRESENT = { data: { $type: 'object' } } as const;
 
 const BAD_VALUE = 2;

@@ -7,7 +7,7 @@ export function keyName(field: string, kind: KeyKind): string {
   return `${kind}:${field}`;
 }
 
-/** Gives what makes a row's `order`, or undefined if no field is keyed. */
+/** Returns a function that computes a row's `order` (its sort keys), or undefined if no field needs a key. */
 export function keyMaker(...keyed: (KeyedFields | undefined)[]): ((data: RowData) => RowData) | undefined {
   const kinds = keyed.flatMap((fields) => Object.entries(fields ?? {}));
   const keys = [...new Map(kinds.map(([field, kind]) => [keyName(field, kind), { field, kind }]))];
@@ -21,6 +21,6 @@ export function keyMaker(...keyed: (KeyedFields | undefined)[]): ((data: RowData
 
 /** Whether a stored row has all of these keys. It may have others, from before its lists' keys changed. */
 export function hasKeys({ order }: Pick<RowDocument, 'order'>, keys: RowData): boolean {
-  // As JSON, since the first format let NaN and dates into rows.
+  // Compared as JSON, since rows of format 1 can hold NaN and dates.
   return Object.entries(keys).every(([name, key]) => JSON.stringify(order?.[name]) === JSON.stringify(key));
 }

@@ -35,14 +35,15 @@ export async function findByIds<Stored extends { _id: string }>(
 
 export type Versioned = Omit<RowDocument, 'data' | 'left' | 'order'> | Omit<CheckpointDocument, 'keys'>;
 
-/** The rows and marks of one copy of a projection. */
+/** The rows and checkpoints of one generation of a projection. */
 export class RowStore {
   readonly name: string;
   readonly rows: () => Promise<mongo.Collection<RowDocument>>;
   readonly checkpoints: () => Promise<mongo.Collection<CheckpointDocument>>;
   /**
-   * True if the last batch began only streams that were new, so that the next need not look. Repeats come in long
-   * stretches, and one duplicate makes MongoDB insert a whole batch document by document.
+   * True if every stream that began in the last batch was really new. The next batch then inserts such streams without
+   * looking them up. Repeats come in long stretches, and one duplicate makes MongoDB insert a whole batch document by
+   * document, so after a repeat it pays to look first.
    */
   meetsNoRepeats = false;
 
@@ -57,7 +58,7 @@ export class RowStore {
     this.checkpoints = database.collection(names.checkpoints);
   }
 
-  /** Readers never make a collection or an index. */
+  /** Creates the collections. Only the projector does so; readers never create a collection or an index. */
   async create(): Promise<void> {
     const { rows, checkpoints } = collectionsOf(this.model.name, this.generation.generation);
     for (const name of this.model.gathers ? [rows, checkpoints] : [rows]) await this.database.createCollection(name);
@@ -70,7 +71,10 @@ export class RowStore {
     if (this.model.gathers) await this.database.buildIndexes(checkpoints, checkpointSchema);
   }
 
-  /** Drops the lists' indexes that these keys do not call for. One that an operator made lacks their condition, and stays. */
+  /**
+   * Drops the list indexes that these sort keys do not need. They are recognised by their `PRESENT` condition, so an
+   * index that an operator made stays.
+   */
   async dropOtherIndexes(keyed: KeyedFields): Promise<void> {
     const rows = await this.rows();
     const needed = rowSchema(this.model, keyed)
@@ -102,7 +106,7 @@ export class RowStore {
     return findByIds(await this.checkpoints(), streams, session);
   }
 
-  /** By `markKeyOf`. */
+  /** The documents that say how far streams have been folded, by `checkpointKeyOf`. */
   readVersions(
     keys: readonly string[],
     session?: mongo.ClientSession,
@@ -110,7 +114,7 @@ export class RowStore {
     return this.model.gathers ? this.readCheckpoints(keys, session) : this.readRows(keys, session);
   }
 
-  /** `readVersions` without the rows' data or the marks' keys, which may be large. */
+  /** `readVersions` without the rows' data or the checkpoints' keys, which may be large. */
   async readBareVersions(keys: readonly string[], session?: mongo.ClientSession): Promise<Map<string, Versioned>> {
     const projection = { data: 0, left: 0, order: 0, keys: 0 };
     return this.model.gathers
@@ -119,8 +123,8 @@ export class RowStore {
   }
 
   /**
-   * False if any guard failed. With marks it is a transaction, and then nothing was written; without, each row stands
-   * alone, and the others were.
+   * Returns false if any guard failed. With checkpoints the write is one transaction, so nothing was then written.
+   * Without them, the rows whose guards held were written.
    */
   async write(
     rowWrites: readonly GuardedWrite<RowDocument>[],

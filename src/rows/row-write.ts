@@ -5,7 +5,7 @@ import type { GuardedWrite } from './guarded-write.js';
 import { keyMaker } from './row-keys.js';
 import type { RowStore } from './row-store.js';
 
-/** A row's `left`, when it becomes `data`. */
+/** The row's `left` field: the old values of its filter fields, if `data` changes one of them or removes the row. */
 export function leftBehind(
   fields: readonly string[],
   before: RowDocument | undefined,
@@ -16,7 +16,7 @@ export function leftBehind(
   return moved ? Object.fromEntries(fields.map((field) => [field, was[field]])) : undefined;
 }
 
-/** The write that makes a row this, with a new revision and its sort keys. */
+/** Returns a function that builds the guarded write for a row's new state, with a new revision and its sort keys. */
 export function rowWriter({
   model,
   generation,

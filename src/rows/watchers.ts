@@ -25,7 +25,10 @@ export const channels = {
   all: 'all',
 };
 
-/** Routes changes of each projection's live copy to those who wait for them: tokens, payloads and subscriptions. */
+/**
+ * Routes the changes of each projection's live generation to whoever waits for them: reads with a consistency token,
+ * mutation payloads and subscriptions.
+ */
 export class Watchers {
   private readonly projections = new Map<string, Watched>();
   private readonly byCollection = new Map<string, Watched>();
@@ -37,7 +40,9 @@ export class Watchers {
     private readonly onFollowedChange: () => void,
   ) {}
 
-  /** Listen first, then read: nothing after that read is missed. Returns the function that stops listening. */
+  /**
+   * Call this before reading, so that no change after the read is missed. Returns the function that stops listening.
+   */
   watch<Stored>(model: AnyReadModel, channel: string, listener: Listener<Stored>): () => void {
     const { channels, collections } = this.projections.get(model.name) ?? this.add(model);
     this.want(channel.startsWith(CHECKPOINT) ? collections.checkpoints : collections.rows);
