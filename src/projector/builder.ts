@@ -22,7 +22,7 @@ export interface ProjectorContext {
   readonly logger: Logger;
 }
 
-/** The copy that a builder writes to. */
+/** The generation that a builder writes to. */
 export interface Target {
   readonly store: RowStore;
   readonly parking: Parking;
@@ -30,22 +30,22 @@ export interface Target {
   progress(): Progress;
   /** True while `asOf` is sure to move on, however old it is. If omitted, that is judged by its age. */
   keepsUp?(): boolean;
-  /** To be awaited between reading events and writing rows. */
+  /** Await this between reading events and writing rows. It blocks while a rebuild has frozen the generation. */
   writable(signal: AbortSignal): Promise<void>;
 }
 
-/** How one projection's rows are made. Copies, freshness and rebuilds are the same for every builder. */
+/** How one projection's rows are made. Generations, freshness and rebuilds are the same for every builder. */
 export interface Builder<Item = unknown> {
   readonly model: AnyReadModel;
   readonly sources: readonly Source<Item>[];
   /** The aggregates whose logs feed it directly. */
   readonly aggregates: readonly string[];
-  /** Throws, naming the cause, if a new copy would lack history that the live one has. */
+  /** Throws, naming the cause, if a new generation would lack history that the live one has. */
   checkRebuild?(): Promise<void>;
-  /** The epoch of a copy that is begun now. */
+  /** The epoch of a generation that is begun now. */
   epoch(): Promise<number>;
   writeTo(target: Target): Pick<ConsumerOptions<Item>, 'handle' | 'handleHistory' | 'handleTogether' | 'resume'>;
-  /** Compares the copy with the truth, a slice at a time, from a cursor that an earlier slice gave. */
+  /** Compares the generation with its source, a slice at a time, from a cursor that an earlier slice gave. */
   reconcile(target: Target, cursor: unknown, signal: AbortSignal): AsyncIterable<Slice>;
 }
 
@@ -70,7 +70,7 @@ export function targetOf(
   };
 }
 
-/** Keeps one copy up to date until the signal aborts. */
+/** Keeps one generation up to date until the signal aborts. */
 export async function runGeneration<Item>(
   context: ProjectorContext,
   builder: Builder<Item>,
@@ -98,7 +98,7 @@ export async function runGeneration<Item>(
   );
   await keepRunning(logger, signal, async () => {
     await store.create();
-    // Queries need a live copy's indexes at once.
+    // Queries need a live generation's indexes at once.
     if (isSameGeneration(board.view.control(builder.model.name)?.live, generation)) await store.index();
     await consumer.run(signal);
   });

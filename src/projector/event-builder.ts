@@ -13,8 +13,9 @@ import { confirmStops } from './folding/confirm-stops.js';
 import { reconcileEvents } from './reconciling/reconcile-events.js';
 
 /**
- * After a small batch, a projection of shared rows rests for some multiple of what that took. Its transaction costs
- * several round trips however little is in it, and run back to back they would crowd out the other roles.
+ * A projection that gathers streams writes in a transaction, which costs several round trips however small the batch.
+ * Small batches run back to back would crowd out the other roles, so after one the projector rests for a multiple of
+ * the time that it took.
  */
 const SMALL_BATCH = 200;
 const REST_FACTOR = 3;

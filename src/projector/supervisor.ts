@@ -13,7 +13,7 @@ import { isNextReady, switchOver } from './rebuilding/switch-over.js';
 
 const TEND_MS = 250;
 const READY_POLL_MS = 25;
-/** How often a process looks whether another, which was filling in sort keys, has died. */
+/** How often to check whether another process, which was filling in sort keys, has died. */
 const FILL_POLL_MS = 1000;
 
 /** Runs `look` now, whenever the projection's control changes, and after the time that it returns. */
@@ -34,7 +34,7 @@ async function onControl(
   });
 }
 
-/** Writes to the copies that are of this code's version and shape, so old and new code can run side by side. */
+/** Writes to the generations that are of this code's version and shape, so old and new code can run side by side. */
 async function runOwnGenerations(context: ProjectorContext, builder: Builder, signal: AbortSignal): Promise<void> {
   const { name, version } = builder.model;
   const shape = shapeOf(builder.model);
@@ -64,7 +64,7 @@ async function runOwnGenerations(context: ProjectorContext, builder: Builder, si
   }
 }
 
-/** Fills in the live copy's sort keys whenever it wants others than it has. */
+/** Fills in the live generation's sort keys whenever the code wants different ones from those that it has. */
 function keepKeys(context: ProjectorContext, { model }: Builder, signal: AbortSignal): Promise<void> {
   const { board } = context;
   const code = { version: model.version, shape: shapeOf(model) };
@@ -76,8 +76,8 @@ function keepKeys(context: ProjectorContext, { model }: Builder, signal: AbortSi
 }
 
 /**
- * The projector's work for one projection: its copies, the switch between them, their sort keys, and clearing up. In
- * development, a changed row or list is rebuilt with no new version.
+ * Supervises one projection: runs its generations, switches to a rebuilt one, fills in sort keys and removes retired
+ * generations. In development, a changed row schema or list causes a rebuild even without a new version.
  */
 export function superviseProjection(
   parent: ProjectorContext,

@@ -33,7 +33,8 @@ export function topicBuilder(
   function decode(topic: Topic, record: IncomingRecord): TopicItem {
     const found = originOf(record);
     const aggregate = found && splitStreamName(found.stream).aggregate;
-    // An event that comes by two ways has two wholes, so its shares prove nothing, and its token waits for `asOf`.
+    // If an aggregate reaches this projection by two routes, an event's shares add up to 2, so reaching 1 proves
+    // nothing. The origin is then ignored, and its consistency token waits for `asOf`.
     const origin = found && upstream.filter((source) => source === aggregate).length === 1 ? found : undefined;
     try {
       const event = topicEvent(topic, record);
@@ -43,12 +44,15 @@ export function topicBuilder(
     }
   }
 
-  /** Offsets with no marks are left from a read database that is gone, and would skip the records below them. */
+  /**
+   * Committed offsets with no checkpoints mean that the read database was lost. Starting from them would skip records,
+   * so the consumer group is deleted.
+   */
   async function forgetStaleOffsets({ store }: Target): Promise<void> {
     const group = consumerOf(store.name);
     const committed = await Promise.all(topics.map((topic) => brokers.committed(group, topic.name)));
     if (!committed.flat().some((offset) => offset > 0) || (await (await store.checkpoints()).findOne())) return;
-    // It fails while the group has members, whose own start has seen to this.
+    // This fails if the group has members, but they made the same check when they started.
     await brokers.deleteGroups([group]).catch(() => undefined);
   }
 
@@ -59,7 +63,7 @@ export function topicBuilder(
     reconcile: async function* () {},
     close: () => publisher.close(),
 
-    // That of the logs upstream, since their tokens are the ones that wait for it.
+    // The epoch of the upstream logs, since it is their consistency tokens that wait for this projection.
     async epoch() {
       const logs = await Promise.all(upstream.map((aggregate) => logOf(aggregate).open()));
       return Math.max(1, ...logs.map(({ epoch }) => epoch));

@@ -33,8 +33,8 @@ async function readCheckpoints(
 }
 
 /**
- * Folds records into the rows, each once, in one transaction with their partitions' marks. A record that cannot be folded
- * is passed over and returned, to become a dead letter, and is folded once if it ever comes again and can be.
+ * Folds each record into the rows once, in one transaction with the partitions' checkpoints. A record that cannot be
+ * folded is skipped and returned, to become a dead letter. The skip is stored, so a redrive can still fold it once.
  */
 export async function applyRecords(
   projection: Projection,
@@ -61,9 +61,9 @@ export async function applyRecords(
       if (failure ? !repeat : repeat) checkpoints.setOwed(record, failure !== undefined);
       if (failure) failures.set(item, failure.error);
       if (failure || 'error' in read) return [];
-      // Versions are used again after a restore, so an event from before it vouches for none of them.
+      // A restore reuses version numbers, so an event from another epoch must not advance its stream's checkpoint.
       if (origin?.epoch === store.generation.epoch) checkpoints.arrive(origin);
-      // Each record stands as a stream of its own, so that one which fails stops no other.
+      // Each record is treated as a stream of its own, so that one which fails blocks no other.
       return { stream: recordKey(record), raw: read.event, ...read };
     });
 

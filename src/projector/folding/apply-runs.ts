@@ -11,13 +11,14 @@ export interface ApplyOptions {
   readonly projection: Projection;
   readonly store: RowStore;
   readonly replay: Replay;
-  /** Resolves when the copy may be written to. */
+  /** Resolves when the generation may be written to. */
   readonly writable: () => Promise<void>;
 }
 
 /**
- * Brings the rows up to these runs, and returns the streams that stopped short. Whatever goes wrong in a round, the next
- * reads again, which is safe because events that did apply are then dropped as repeats. `round.ts` has the decisions.
+ * Folds these runs into the rows, and returns the streams that stopped at a bad event. After any failure or conflict,
+ * the next round reads everything again. That is safe, since events that were applied are then dropped as repeats. The
+ * decisions are in `round.ts`.
  */
 export async function applyRuns(options: ApplyOptions, runs: readonly Run[]): Promise<Map<string, Stop>> {
   const { projection, store } = options;

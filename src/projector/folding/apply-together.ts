@@ -10,11 +10,11 @@ import { foldRound, newBatch } from './round.js';
 const BATCH_ENTRIES = 100;
 /** A draft writes each row once, so a large draft saves the most where the same rows keep changing. */
 const MAX_DRAFT_ENTRIES = 50_000;
-/** With one stream a row, history seldom comes back to a row, so holding many new ones saves no writes. */
+/** When each row has its own stream, history seldom returns to a row, so holding many new rows saves no writes. */
 const MAX_NEW_ROWS = 1000;
 const MAX_DRAFT_BYTES = 16 * 1024 * 1024;
 
-/** False if the events need more than one plain round, after which the draft is of no more use. */
+/** Returns false if the events need more than one plain round. The draft must then be dropped. */
 async function foldInto(draft: Draft, options: ApplyOptions, events: readonly RawEvent[]): Promise<boolean> {
   const runs = runsOf(events);
   const read = await readRound(options, draft, newBatch(runs));
@@ -25,9 +25,9 @@ async function foldInto(draft: Draft, options: ApplyOptions, events: readonly Ra
 }
 
 /**
- * The fast way through history. It folds into one draft while the one before is being written, and tells `stored` of each
- * stretch that has been written. It gives up on anything out of the ordinary, such as a fold that throws, a gap or a write
- * that conflicts, and returns false. The caller then goes on batch by batch, which drops as repeats whatever was written.
+ * The fast path through history. It folds into one draft while the previous draft is being written, and calls `stored`
+ * for each stretch that has been written. On anything unusual, such as a fold that throws, a gap or a write conflict,
+ * it gives up and returns false. The caller then goes on batch by batch, and drops as repeats whatever was written.
  */
 export async function applyTogether(
   options: ApplyOptions,

@@ -4,7 +4,10 @@ import type { CheckpointDocument } from '../../rows/documents.js';
 import type { GuardedWrite } from '../../rows/guarded-write.js';
 import type { Step } from './fold-batch.js';
 
-/** A mark that names more rows than this sets them aside in a page of their own, so that it never keeps growing. */
+/**
+ * A checkpoint lists the rows that its stream has touched. To bound its size, each full page of this many keys moves to
+ * a document of its own.
+ */
 const KEYS_PER_CHECKPOINT = 200;
 
 export function checkpointWrites(

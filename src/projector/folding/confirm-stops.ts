@@ -3,8 +3,8 @@ import { applyRuns, type ApplyOptions } from './apply-runs.js';
 import type { Stop } from './fold-batch.js';
 
 /**
- * Tries each stream that stopped at a record once more, from the log alone, and returns the stops that stand. A record
- * may be damaged or made up, and a stream that was parked at an event which the log lacks could never be redriven.
+ * A Kafka record may be damaged or forged, and a stream parked at an event that the log lacks could never be redriven.
+ * So each stream that stopped at a record is tried once more from the log alone. Returns the stops that remain.
  */
 export async function confirmStops(
   options: ApplyOptions,

@@ -41,7 +41,9 @@ class Held<Stored extends { _id: string }> {
  * A read hands out the draft's own rows and not copies, so a draft must be dropped once a fold has failed on it.
  */
 export class Draft implements RowSource {
-  /** Of the rows that it holds: their size when each was first written, and how many are new. */
+  /**
+   * The total size of its rows, each measured when it was first added. `newRows` counts those that are not yet stored.
+   */
   bytes = 0;
   newRows = 0;
   meetsNoRepeats: boolean;

@@ -5,12 +5,18 @@ import type { RowStore } from '../../rows/row-store.js';
 
 const FROZEN_POLL_MS = 100;
 
-/** One that would last far longer than a freeze does was dated by a clock that was wrong. */
+/**
+ * Whether a freeze has expired. One that ends implausibly far ahead was dated by a wrong clock, and counts as expired.
+ */
 function hasRunOut({ frozenUntil }: Control, now: number): boolean {
   return frozenUntil !== 0 && (frozenUntil < now || frozenUntil > now + 2 * FREEZE_MS);
 }
 
-/** Holds a copy's writer back while a rebuild switches away from that copy, and for good once it has. */
+/**
+ * During a rebuild's switch, the old generation must take no writes, or readers could go back in time when they move to
+ * the new one. This returns a function that a writer awaits before each write. It blocks while the generation is
+ * frozen, and for good once it is retired.
+ */
 export function fence(board: BoardStore, { model, generation }: RowStore): (signal: AbortSignal) => Promise<void> {
   let openAt = -Infinity;
   return async (signal) => {
@@ -18,7 +24,7 @@ export function fence(board: BoardStore, { model, generation }: RowStore): (sign
       const asked = performance.now();
       let control = await board.readControl(model.name);
       if (control && hasRunOut(control, board.clock.earliest())) {
-        // Ending the freeze in the control makes a switch that is late fail, whatever the clocks say.
+        // Clear the freeze in the control itself, so that a switch which is running late fails whatever the clocks say.
         control = await board.changeControl(model.name, (now) =>
           hasRunOut(now!, board.clock.earliest()) ? { ...now!, frozenUntil: 0 } : now!,
         );
@@ -26,7 +32,8 @@ export function fence(board: BoardStore, { model, generation }: RowStore): (sign
       const open = control?.frozenUntil === 0 ? [control.live, control.next] : [control?.next];
       if (open.some((candidate) => isSameGeneration(candidate, generation))) {
         openAt = asked;
-        // However slow that read was, it began after the events to be written had been read.
+        // Go ahead even if the read was slow: it began after the events were read, so they precede any freeze it
+        // missed.
         return;
       }
       await pause(FROZEN_POLL_MS, signal);

@@ -17,7 +17,7 @@ export interface Step {
   readonly keys: readonly string[];
 }
 
-/** Reads each stream's events up to its stop, adding a stop where one cannot be read. */
+/** Decodes each stream's events into steps, up to the stream's stop. An event that cannot be decoded becomes a stop. */
 export function stepsOf(
   projection: Projection,
   streams: ReadonlyMap<string, readonly RawEvent[]>,
@@ -55,7 +55,8 @@ export function foldSteps(
   const checks = new RowChecks(projection);
   for (const step of steps) {
     const { stream, raw, keys } = step;
-    // A stream is not blamed for a row that another has left half changed. It gets its turn in the next round.
+    // Another stream's failed fold may have left this row half changed. Skip this stream, with no stop, until the next
+    // round.
     if (spoiled.size > 0 && keys.some((key) => spoiled.has(key))) failed.add(stream);
     if (failed.has(stream)) continue;
     try {
@@ -73,7 +74,7 @@ export function foldSteps(
   return unfit ? undefined : rows;
 }
 
-/** The stored row's top-level fields are compared with the new ones afterwards, so a fold gets a copy of them. */
+/** The stored row's top-level fields are compared with the new ones afterwards, so a fold gets a shallow copy. */
 function detach(row: FoldedRow | undefined): FoldedRow | undefined {
   return row?.data ? { version: row.version, data: { ...row.data } } : row;
 }

@@ -14,8 +14,10 @@ export function consumerOf(generation: string): string {
 }
 
 /**
- * The parked streams of one copy. To ask of every stream whether it is parked would cost each batch a read, and there is
- * no need: a parked stream's next event leaves a gap after its mark. Filling that from the log meets the bad event again.
+ * The parked streams of one generation: those that wait behind an event which could not be folded.
+ *
+ * Batches do not check whether a stream is parked, which would cost a read each. A parked stream's next event leaves a
+ * gap after its checkpoint, and filling that gap from the log runs into the bad event again.
  */
 export class Parking {
   readonly due: DueWorkStore;
@@ -58,8 +60,8 @@ export class Parking {
   }
 
   /**
-   * Responses say how many streams are parked. The count is changed in one transaction with the due work, and before the
-   * batch is finished, so no `asOf` can pass a parked event while the count leaves it out.
+   * Responses report how many streams are parked, so `asOf` must not pass a parked event before the count includes it.
+   * The count therefore changes in the same transaction as the due work, before the batch is finished.
    */
   async record(parked: PutOff[], freed: { _id: string; reached: number }[], letters: Stop[] = []): Promise<void> {
     if (parked.length + freed.length === 0) return;

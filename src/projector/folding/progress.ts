@@ -7,18 +7,19 @@ import { boardIds, partitionField } from '../../rows/board.js';
 
 const MAX_WATERMARKS = 256;
 
-/** The announcements for one topic that some partition may not have passed yet, oldest first. */
+/** The watermarks for one topic that some partition may not have passed yet, oldest first. */
 class RecentWatermarks {
   all: Watermark[] = [];
 
   add(watermark: Watermark): void {
     if (this.all.at(-1)?.series !== watermark.series) this.all = [];
-    // A consumer that is far behind keeps every other one, which makes its `asOf` coarser but no less true.
+    // Bound the memory of a consumer that is far behind by dropping every second watermark. Its `asOf` then moves in
+    // larger steps, but stays true.
     if (this.all.length >= MAX_WATERMARKS) this.all = this.all.filter((_, index) => index % 2 === 0);
     this.all.push(watermark);
   }
 
-  /** The encoded instant of the newest announcement that this position has passed, or ''. */
+  /** The encoded instant of the newest watermark that this position has passed, or ''. */
   passed(partition: number, finished: number): string {
     const newest = this.all.findLast(({ offsets }) => (offsets[partition] ?? 0) <= finished);
     return newest ? encodeInstant(newest) : '';
@@ -30,7 +31,7 @@ class RecentWatermarks {
   }
 }
 
-/** Tells the board, for each partition that this process holds, the newest announcement that the copy has passed. */
+/** Tells the board, for each partition that this process holds, the newest watermark that the generation has passed. */
 export function reportProgress<Item>(
   options: {
     generation: string;
@@ -55,7 +56,7 @@ export function reportProgress<Item>(
       const instants = consumer.positions(topic, series).map(({ partition, finished }) => {
         return (passed[partitionField(topic, partition)] = history.passed(partition, finished));
       });
-      // A topic that was made again may have fewer partitions, and nobody holds those that are gone.
+      // A recreated topic may have fewer partitions. Nobody holds those that are gone, so report them as passed.
       for (const partition of instants.length > 0 ? board.view.partitionsOf(generation, topic) : []) {
         if (partition >= offsets.length) passed[partitionField(topic, partition)] = history.passed(partition, 0);
       }
@@ -78,7 +79,7 @@ export function reportProgress<Item>(
   for (const [topic, history] of announced) {
     const hear = (): void => {
       const watermark = board.view.watermark(topic);
-      // One with no tick vouches for nothing.
+      // Its tick may be blank, as after a restore from another cluster. It then proves nothing.
       if (watermark?.tick) history.add(watermark);
       report();
     };

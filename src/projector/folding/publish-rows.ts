@@ -12,9 +12,11 @@ const REVISION_HEADER = 'tidemark-revision';
 const MAX_REMEMBERED_KEYS = 50_000;
 
 /**
- * Gives the function that publishes rows as they now are. It is also called for a batch that came again, since the last
- * attempt may have died before it got this far. A copy that is being rebuilt publishes nothing. When it goes live, it
- * publishes those of its latest rows that the old copy, which was frozen for the switch, had not got to.
+ * Returns a function that publishes the current state of rows to a topic. It is also called for a repeated batch, since
+ * the earlier attempt may have died before publishing.
+ *
+ * A generation that is being rebuilt publishes nothing, but remembers the rows that it changed last. When it goes live,
+ * it publishes those that differ from the old generation's, which was frozen for the switch and so missed some changes.
  */
 export function rowPublisher(
   publisher: Publisher,
@@ -46,7 +48,7 @@ export function rowPublisher(
     await send(rows.filter(({ _id, data }) => differences(before.get(_id)?.data ?? null, data).length > 0));
   }
 
-  // In turn, so that a row which was read earlier is never sent after one that was read later.
+  // Later sends wait for this one, so that an older state of a row is never published after a newer one.
   let switched = Promise.resolve();
   if (replaced) {
     const stop = board.view.listen(boardIds.control(model.name), () => {

@@ -9,7 +9,7 @@ import { rowWriter } from '../../rows/row-write.js';
 import { checkpointWrites } from './checkpoint-writes.js';
 import { expectsNoRepeats, planRound, runsToLookUp, type Batch, type CheckpointOf, type Round } from './round.js';
 
-/** Where a round reads from: the stored copy of a projection, or a draft on top of it. */
+/** Where a round reads from: the stored generation of a projection, or a draft on top of it. */
 export interface RowSource {
   /** True while streams that begin in a batch have been turning out to be new. Each round updates it. */
   meetsNoRepeats: boolean;
@@ -21,7 +21,7 @@ export interface RowSource {
 export interface ReadRound {
   readonly round: Round;
   readonly rows: ReadonlyMap<string, RowDocument>;
-  /** Empty unless the projection gathers streams. With one stream a row, the row's version is the mark. */
+  /** Empty unless the projection gathers streams. With one stream a row, the row's version is the checkpoint. */
   readonly checkpoints: ReadonlyMap<string, CheckpointDocument>;
 }
 
@@ -30,7 +30,10 @@ export interface RoundWrites {
   readonly checkpoints: readonly GuardedWrite<CheckpointDocument>[];
 }
 
-/** Reads all that a batch's next round needs: its marks, any events that are missing, and the rows that they touch. */
+/**
+ * Reads all that a batch's next round needs: its checkpoints, any events that are missing, and the rows that they
+ * touch.
+ */
 export async function readRound(
   { projection, replay }: { readonly projection: Projection; readonly replay: Replay },
   source: RowSource,

@@ -19,7 +19,7 @@ export interface Batch {
   readonly conflicts: number;
 }
 
-/** The version up to which a stream is folded in, as this round read it. */
+/** The stream's checkpoint (the last version folded), as this round read it. */
 export type CheckpointOf = (run: Run) => number;
 
 /** What a round is going to fold. */
@@ -36,7 +36,10 @@ export type RoundOutcome =
   | { readonly kind: 'folded'; readonly rows: ReadonlyMap<string, FoldedRow>; readonly next: Batch }
   /** Every event was a repeat, or waits behind a stop. */
   | { readonly kind: 'nothing-new'; readonly next: Batch }
-  /** An event failed in the first round, which may have skipped some marks and so folded a repeat. Nobody is blamed yet. */
+  /**
+   * An event failed in the first round. That round may have skipped reading some checkpoints, and so may have folded a
+   * repeat. The next round reads them all before any stream is stopped.
+   */
   | { readonly kind: 'in-doubt'; readonly next: Batch }
   /** A fold failed, and its stream now has a stop. It may have left rows half changed, so they must be read again. */
   | { readonly kind: 'fold-failed'; readonly next: Batch };
@@ -51,8 +54,8 @@ export function newBatch(runs: readonly Run[]): Batch {
 }
 
 /**
- * A stream whose first event is in hand is most likely new, so its mark is not read unless repeats have been coming. If
- * it is not new, its insert fails, and the next round reads it.
+ * The runs whose checkpoints must be read. A stream whose version 1 is in the batch is most likely new, so it is left
+ * out unless repeats have been arriving. If it was not new, its insert fails and the next round reads it.
  */
 export function runsToLookUp({ pending, isFirstRound }: Batch, meetsNoRepeats: boolean): readonly Run[] {
   return isFirstRound && meetsNoRepeats ? pending.filter((run) => !run.events.has(1)) : pending;
@@ -68,7 +71,7 @@ export function expectsNoRepeats(
   return !metRepeat && (isFirstRound || soFar);
 }
 
-/** `events` are those that follow each pending stream's mark. */
+/** `events` are those that follow each pending stream's checkpoint. */
 export function planRound(
   projection: Projection,
   batch: Batch,
@@ -100,8 +103,8 @@ export function foldRound(projection: Projection, round: Round, stored: Readonly
 }
 
 /**
- * What to do when the round's write has lost to another process's. A large batch would lose every race for a shared row
- * to the other's small ones and never land, so at its second loss it is halved.
+ * Decides what to do after another process wrote first. A large batch could keep losing the race for a shared row to
+ * another process's small batches, so on its second conflict it is split in half.
  */
 export function afterConflict(projection: Projection, { batch, stops }: Round): ConflictOutcome {
   const { pending, conflicts } = batch;

@@ -6,16 +6,19 @@ import { checkAgainstSchema } from '../../model/row-schema.js';
 import type { Step } from './fold-batch.js';
 
 /**
- * Holds one batch's rows to their projection's schema. A row is checked after each event, so that the event at fault is
- * the one that is parked. For a large row that would make a long stream quadratic. It is checked at the end, and only if
- * that fails are its events folded again, one check each.
+ * Checks one batch's rows against the projection's schema. A row is checked after each event, so that the event at
+ * fault is the one that is parked. For a large row that would take quadratic time, so it is checked once, at the end of
+ * the batch. Only if that fails are its events folded again, with a check after each.
  */
 export class RowChecks {
   private readonly postponed = new Map<string, { checked: FoldedRow; steps: Step[] }>();
 
   constructor(private readonly projection: Projection) {}
 
-  /** `isChecked` says that the row is this batch's own work. It throws for a result that does not fit. */
+  /**
+   * Folds one event, and throws if the row is checked now and does not fit. `isChecked` says that the row comes from an
+   * earlier fold in this batch.
+   */
   fold(row: FoldedRow | undefined, step: Step, key: string, isChecked: boolean): FoldedRow {
     const { projection, postponed } = this;
     if (!projection.row) return foldEvent(projection, row, step.event, key);

@@ -4,15 +4,16 @@ import { addShare, NO_SHARE, WHOLE_SHARE, type Origin } from '../../consistency/
 import type { CheckpointDocument } from '../../rows/documents.js';
 import type { GuardedWrite } from '../../rows/guarded-write.js';
 
-/** Unfinished events of one stream that are tracked. Tokens for any beyond them wait for `asOf`. */
+/** How many partly arrived events are tracked for each stream. A consistency token for a later one waits for `asOf`. */
 const MAX_OPEN_SHARES = 100;
 
 /**
- * A projection of topics keeps three kinds of mark: how far each partition is folded in; the records that were passed
- * over as dead letters; and how far each stream that the records came from is in, which is what a token waits on.
+ * A projection of topics keeps three kinds of checkpoint. One for each partition says how far it is folded. One for
+ * each dead letter says whether it has been folded since. One for each originating stream says up to which version all
+ * records have arrived, which is what a consistency token waits for.
  */
 export interface TopicCheckpoint extends CheckpointDocument {
-  /** Counts the writes, since the other fields do not all change with each. */
+  /** Counts the writes. It is the guard, since no other field changes with every write. */
   readonly writes: number;
   /** For a partition: the newest timestamp in it. */
   readonly time?: number;
@@ -26,7 +27,7 @@ export const partitionId = ({ topic, partition }: Pick<IncomingRecord, 'topic' |
   `#${topic}/${partition}`;
 const skippedId = (record: IncomingRecord): string => `#${recordKey(record)}@${record.timestamp}`;
 
-/** The marks that one batch reads, and the changes that it makes to them. */
+/** The checkpoints that one batch reads, and the changes that it makes to them. */
 export class TopicCheckpoints {
   private readonly changed = new Map<string, TopicCheckpoint>();
 
@@ -44,7 +45,10 @@ export class TopicCheckpoints {
     return records.map(skippedId);
   }
 
-  /** An offset that comes again with a later time than any before is that of a topic that was made again. */
+  /**
+   * Whether the record was seen before. An old offset with a timestamp newer than any seen is not a repeat: its topic
+   * was deleted and created again.
+   */
   isRepeat(record: IncomingRecord): boolean {
     const checkpoint = this.get(partitionId(record));
     return (

@@ -5,14 +5,14 @@ import type { ProjectorContext } from '../builder.js';
 import { findingsIn } from '../reconciling/findings.js';
 import { consumerOf } from '../folding/parking.js';
 
-/** Removes all that belonged to copies which no gateway can still be reading. */
+/** Removes all that belonged to generations which no gateway can still be reading. */
 export async function removeRetired(
   { board, brokers }: ProjectorContext,
   name: string,
   control: Control,
 ): Promise<void> {
   for (const { generation, at } of control.retired) {
-    // Either way, since a clock that was ahead may have dated it.
+    // The distance counts in both directions, since a clock that was ahead may have set `at`.
     if (Math.abs(board.clock.earliest() - at) < RETIRED_KEPT_MS) continue;
     const copy = generationName(name, generation);
     const consumer = consumerOf(copy);

@@ -9,16 +9,19 @@ import { switchToNext } from './control.js';
 import { consumerOf } from '../folding/parking.js';
 
 const FREEZE_MARGIN_MS = 1000;
-/** The next copy is ready once it lags by less than this. */
+/** The next generation is ready once it lags by less than this. */
 const READY_LAG_MS = 1500;
 
-/** Whether the next copy is close enough to now for a switch. It costs no read. */
+/** Whether the next generation is close enough to now for a switch. It costs no read. */
 export function isNextReady(board: BoardStore, name: string, { next }: Control): boolean {
   const { asOf } = board.view.progress(generationName(name, next!.generation));
   return (board.view.lagOf(asOf) ?? Infinity) <= READY_LAG_MS;
 }
 
-/** A stream that the next copy has parked and the live one has not. Switching would take its row back, so it waits. */
+/**
+ * Finds a stream that the next generation has parked at an earlier point than the live one has reached. A switch would
+ * move its row backwards, so the switch waits.
+ */
 export async function blockingStream(board: BoardStore, name: string, control: Control): Promise<string | undefined> {
   if (!control.next) return undefined;
   const [next, live] = [control.next, control.live].map(
@@ -31,8 +34,9 @@ export async function blockingStream(board: BoardStore, name: string, control: C
 }
 
 /**
- * Makes the next copy the live one if it is ready, with no step back for any reader. The live copy is frozen first, and
- * the pointer moves only once the next copy holds everything that could have reached the live one.
+ * Makes the next generation live, if it is ready. No reader may see a row go backwards, so the live generation is
+ * frozen first, and the switch happens only once the next one has everything that the live one could have. If that
+ * takes too long, the freeze is lifted and a later call tries again.
  */
 export async function switchOver(
   board: BoardStore,
@@ -52,7 +56,8 @@ export async function switchOver(
     const deadline = performance.now() + FREEZE_MS - FREEZE_MARGIN_MS;
     const frozen = await change((now) => ({ ...now, frozenUntil }));
     if (frozen.frozenUntil !== frozenUntil) return;
-    // By then every writer of the live copy knows of the freeze, or has already read the last events that it will write.
+    // After this pause, every writer of the live generation has either seen the freeze or already read the last events
+    // that it will write.
     await pause(FENCE_MAX_AGE_MS);
     const lastWrite = await board.newTick();
     const hasOvertaken = (): boolean => board.view.progress(next).tick > lastWrite;

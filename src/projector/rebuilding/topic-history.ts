@@ -12,12 +12,12 @@ function historyLost(topic: string, projection: string): TidemarkError {
   );
 }
 
-/** Throws if the topic has been trimmed or compacted, or was made again after the live copy had read from it. */
+/** Throws if the topic has been trimmed or compacted, or was made again after the live generation had read from it. */
 export async function checkHistory(brokers: Brokers, topic: string, live: RowStore): Promise<void> {
   await brokers.ensureTopic(topic);
   const ids = (await brokers.offsetRanges(topic)).map((_, partition) => partitionId({ topic, partition }));
   const checkpoints = await findByIds((await live.checkpoints()) as unknown as mongo.Collection<TopicCheckpoint>, ids);
-  // Read after the marks, which move all the time.
+  // Read after the checkpoints, which move all the time.
   const lost = (await brokers.offsetRanges(topic)).some(({ low, high }, partition) => {
     const { version = 0, remade = false } = checkpoints.get(partitionId({ topic, partition })) ?? {};
     return low > 0 || remade || version > high;
@@ -25,7 +25,7 @@ export async function checkHistory(brokers: Brokers, topic: string, live: RowSto
   if (lost || (await brokers.isCompacted(topic))) throw historyLost(topic, live.model.name);
 }
 
-/** Throws if Kafka has dropped records since the rebuild began, before its copy had read them. */
+/** Throws if Kafka has dropped records since the rebuild began, before its generation had read them. */
 export async function checkUnread(brokers: Brokers, topic: string, next: RowStore): Promise<void> {
   const committed = await brokers.committed(consumerOf(next.name), topic);
   const offsetRanges = await brokers.offsetRanges(topic);

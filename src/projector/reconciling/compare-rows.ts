@@ -31,7 +31,7 @@ function findingFor(projection: Projection, { key, stored, expected, events, fai
   return fields.length > 0 ? { key, kind: 'audit', fields } : undefined;
 }
 
-/** A row without the sort keys that lists are read by is in the wrong place in them. */
+/** A row that lacks its current sort keys appears at the wrong position in lists. */
 function misplaced({ generation }: RowStore, { key, stored }: Refolded): Finding | undefined {
   const keys = stored?.data && keyMaker(generation.keyed?.ready)?.(stored.data);
   return keys && !hasKeys(stored, keys) ? { key, kind: 'changed', fields: ['(its sort keys)'] } : undefined;

@@ -9,7 +9,7 @@ import type { Database } from '../../mongo/cluster.js';
  */
 export type FindingKind = 'changed' | 'missing' | 'orphan' | 'audit';
 
-/** A row that disagrees with the truth. */
+/** A row that disagrees with its source. */
 export interface Finding {
   readonly key: string;
   readonly kind: FindingKind;
@@ -34,17 +34,17 @@ export function findingsIn(database: Database): () => Promise<mongo.Collection<S
 }
 
 export interface Drift extends Finding {
-  /** Rewrites the row, and returns whether that mended it. Undefined where a new fold would not. */
+  /** Rewrites the row, and returns whether that fixed it. Undefined if folding again would not help. */
   readonly repair: (() => Promise<boolean>) | undefined;
 }
 
-/** A bounded piece of one pass over a copy. */
+/** A bounded piece of one pass over a generation. */
 export interface Slice {
   /** Where the pass goes on. It is stored in MongoDB. */
   readonly cursor: unknown;
   readonly rows: number;
   readonly drifts: readonly Drift[];
-  /** Rows that lack events which the copy may simply not have reached. What was known of them stands. */
+  /** Rows that lack events which the generation may simply not have reached. What was known of them stands. */
   readonly undecided?: readonly string[];
   /** Asks for a pause before the next slice, which does not count as work. */
   readonly waitMs?: number;

@@ -26,7 +26,7 @@ export interface EventCheck {
   readonly catchUp: (stream: string) => Promise<boolean>;
 }
 
-/** The ids of a copy's rows in order, a page at a time. */
+/** The ids of a generation's rows in order, a page at a time. */
 export async function* rowIds(store: RowStore, after: string, limit: number): AsyncGenerator<string[]> {
   for (;;) {
     const options = { projection: { _id: 1 }, sort: { _id: 1 as const }, limit, batchSize: limit };
@@ -43,7 +43,7 @@ async function absentRows({ projection, target }: EventCheck, documents: readonl
     try {
       return keysOf(projection, readEventFor(projection, raw));
     } catch {
-      return []; // Such an event parks its stream, which is reported as that.
+      return []; // Such an event parks its stream, and is reported that way.
     }
   });
   const absent = new Set(keys);

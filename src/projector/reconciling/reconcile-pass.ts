@@ -14,8 +14,8 @@ export interface PassOptions {
 }
 
 /**
- * One pass over a copy. It stores what it finds as it goes, and at the end forgets the findings that it did not meet
- * again. The caller sets the pace, and pauses for a slice's `waitMs`.
+ * One reconciliation pass over a generation. It stores findings as it goes, and at the end deletes those that it did
+ * not find again. The caller sets the pace, and pauses for a slice's `waitMs`.
  */
 export async function* reconcilePass(
   builder: Builder,

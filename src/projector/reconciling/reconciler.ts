@@ -21,10 +21,16 @@ export function reconcilerLease(database: Database, projection: string): Lease<R
   return new Lease(database, `reconcile/${projection}`);
 }
 
-/** A slice that took longer was held up, as by an outage or a suspended machine, which must not buy hours of rest. */
+/**
+ * A slice that took longer was stalled, by an outage or a suspended machine. The cap keeps that from causing hours of
+ * rest.
+ */
 const LONGEST_SLICE_MS = 10_000;
 
-/** Makes work pay for itself with idleness. It counts elapsed time, so it also gives way when the servers are slow. */
+/**
+ * Holds reconciliation to its share of the time, by pausing after each slice in proportion to how long that took. It
+ * counts elapsed time and not CPU, so it also backs off when the servers are slow.
+ */
 class Budget {
   private freeAt = 0;
 
@@ -59,8 +65,8 @@ async function runPass(
 }
 
 /**
- * Gives what checks a projection against the truth, over and over, on one budget for all that it is called with.
- * A pass goes on where it stopped, in whichever process.
+ * Returns a function that reconciles a projection with its source, pass after pass. All projections share one time
+ * budget. The cursor is saved with the lease, so any process can resume a pass.
  */
 export function createReconciler(
   context: ProjectorContext,
@@ -74,9 +80,9 @@ export function createReconciler(
     const lease = reconcilerLease(board.database, name);
     const copy = board.view.control(name)?.live;
     const finishedAt = (await lease.read()).finishedAt?.getTime() ?? 0;
-    // Either way, since a clock that was ahead may have dated it.
+    // The distance counts in both directions, since a clock that was ahead may have set `finishedAt`.
     const rested = Math.abs(board.clock.latest() - finishedAt) >= restMs;
-    // Rows of another version were made by another fold.
+    // Rows of another version were made by other code, so this code cannot check them.
     if (rested && copy?.version === version) {
       const isLive = (): boolean => board.view.control(name)?.live.generation === copy.generation;
       await lease.hold(signal, (held) =>

@@ -24,7 +24,7 @@ interface Basis {
   readonly streams: Map<string, { through: number; keys: Set<string> }>;
 }
 
-/** A version that was overwritten with something else is compared with the stream's head. */
+/** If the stored version is corrupt (not an integer), the row is compared with a fold of the whole stream. */
 function versionOf(document: { version: unknown } | undefined): number {
   return Number.isSafeInteger(document?.version) ? (document!.version as number) : Infinity;
 }
@@ -40,11 +40,11 @@ async function basisOfOwnStreams(projection: Projection, store: RowStore, keys: 
   return { stored, streams: new Map(streams) };
 }
 
-/** Rows and marks are read in one snapshot, so that a batch which lands meanwhile raises no false alarm. */
+/** Rows and checkpoints are read in one snapshot, so that a batch which lands meanwhile raises no false alarm. */
 function basisOfGatheredStreams(store: RowStore, keys: readonly string[]): Promise<Basis> {
   const wanted = new Set(keys);
   return store.database.snapshot(async (session) => {
-    // Without a level of its own, a read takes the client's, which is no snapshot.
+    // Without an explicit read concern, a read uses the client's, which is not `snapshot`.
     const options = { session, readConcern: 'snapshot', batchSize: 5000 } as const;
     const [rows, checkpoints] = [await store.rows(), await store.checkpoints()];
     const found = await rows.find({ _id: { $in: keys } }, options).toArray();
@@ -65,7 +65,7 @@ function basisOfGatheredStreams(store: RowStore, keys: readonly string[]): Promi
   });
 }
 
-/** Folds these rows again from the log, each only as far as it has itself come. */
+/** Folds these rows again from the log, each only up to the versions that the stored row has reached. */
 export async function refold(
   projection: Projection,
   store: RowStore,

@@ -5,7 +5,7 @@ import { Suspects, type Suspicion } from './suspects.js';
 
 /** No write takes this long between a command's decision and its acknowledgement. */
 const LONGEST_WRITE_MS = 60_000;
-/** A copy that lags by more is not waited for. What it may simply not have reached is left to a later pass. */
+/** A generation that lags by more is not waited for. What it may simply not have reached is left to a later pass. */
 const KEEPING_UP_MS = 5000;
 
 /** A version that the log has, and that the projection must have by `dueAt`. */
@@ -18,13 +18,15 @@ function streamsOf(suspects: readonly Suspect[]): string[] {
   return [...new Set(suspects.map(({ stream }) => stream))];
 }
 
-/** Finds streams of which a copy has fewer events than its own `asOf` vouches for. Lag alone never counts. */
+/**
+ * Finds streams for which a generation lacks events that its `asOf` says it should have. Mere lag is never reported.
+ */
 export class ShortStreams {
   private readonly suspects = new Suspects<Suspect>();
 
   constructor(private readonly target: Target) {}
 
-  /** True while some stream can be judged only after the copy has come a little further. */
+  /** True while some stream can be judged only after the generation has come a little further. */
   get undecided(): boolean {
     return this.suspects.waiting.length > 0;
   }
@@ -37,7 +39,7 @@ export class ShortStreams {
       const time = storedAt ? storedAt.t * 1000 : commits[0]!.time.getTime();
       return { stream, version: last, dueAt: Math.min(now, time + LONGEST_WRITE_MS) };
     });
-    // Taken before the marks are read, so that it vouches for them.
+    // Take `asOf` before reading the checkpoints, so that they are at least that fresh.
     const asOf = this.target.progress().asOf ?? 0;
     this.suspects.add(added);
     const checkpoints = await store.readVersions([
@@ -57,7 +59,8 @@ export class ShortStreams {
     if (short.length === 0) return [];
     const { store, parking } = this.target;
     const parked = await parking.due.find('stream', short);
-    // A stream may have been freed between the two reads, so the marks of those that are not parked are read again.
+    // A stream may have been freed between the two reads, so the checkpoints of those that are not parked are read
+    // again.
     const again = await store.readVersions(short.map((stream) => checkpointKeyOf(store.model, stream)));
     const versionIn = (read: typeof checkpoints, stream: string): unknown =>
       read.get(checkpointKeyOf(store.model, stream))?.version;
