@@ -12,10 +12,10 @@ export const MAX_TOKENS = 100;
 
 /** What a request asks of its reads. */
 export interface Demands {
-  /** Whose share of the waiting reads it takes. */
+  /** Who is asking. Each caller may have only a share of the reads that wait. */
   readonly caller: string;
   readonly after: readonly ConsistencyToken[];
-  /** If the caller sets its own budget, running out of it is no error. */
+  /** How long to wait. If the caller sets this, running out of time is not an error. */
   readonly waitMs: number | undefined;
 }
 
@@ -38,12 +38,18 @@ export function staleRead(model: AnyReadModel): TidemarkError {
   return new TidemarkError('STALE_READ', `The projection ${model.name} has not yet applied your write.`);
 }
 
-/** How a projection stands to a request's tokens: it has them all, or lacks a presented one, or one of its own. */
+/**
+ * Whether a projection has reached all of a request's consistency tokens, lacks one that the client presented, or lacks
+ * one of the request's own commands.
+ */
 export type Standing = 'caught-up' | 'behind' | 'behind-own-write';
 
-/** One request's waits: for the tokens that it presents, and for the commands that it has itself sent. */
+/**
+ * Read-your-writes for one request. Its reads wait for the consistency tokens that it presents, and for the commands
+ * that it has sent itself.
+ */
 export class Consistency {
-  /** Set once a presented token was not reached within the default budget. */
+  /** Set once a presented consistency token was not reached within the default wait. */
   staleRead: TidemarkError | undefined;
   private readonly own: string[] = [];
   private readonly waits = new Map<string, Promise<Standing>>();
@@ -59,7 +65,7 @@ export class Consistency {
     return this.own.length > 0;
   }
 
-  /** Each command gives the reads after it a new budget, but a request that has run out once does not wait again. */
+  /** Each command gives the reads after it a new deadline, unless the request has already run out of time once. */
   addOwnWrite(token: string): void {
     this.own.push(token);
     this.waits.clear();
@@ -73,7 +79,10 @@ export class Consistency {
     return wait;
   }
 
-  /** Of the tokens presented and made in this request, the newest of each stream that some projection may still lack. */
+  /**
+   * The consistency tokens, presented or issued in this request, that some projection may not have reached yet. Only
+   * the newest of each stream is kept.
+   */
   unsettled(): string[] {
     const { rows } = this;
     const tokens = [...this.demands.after, ...this.own.map(decodeToken)].sort(
@@ -101,7 +110,7 @@ export class Consistency {
     );
     if (presented && own) return 'caught-up';
     this.ranOut = true;
-    // A stored command never looks failed, so a response that carries one gets no error.
+    // An error would make a stored command look failed, so a request that has written gets none.
     if (waitMs === undefined && !this.hasWritten) {
       this.staleRead ??= hasRoom
         ? staleRead(model)

@@ -19,7 +19,7 @@ export class Freshness {
 
   constructor(private readonly rows: LiveRows) {}
 
-  /** `progress` must be taken before the rows are read. The first is kept, since it vouches for the least. */
+  /** `progress` must be taken before the rows are read. The first one is kept, since it is the oldest. */
   sawProjection(name: string, progress: Progress): void {
     if (!this.read.has(name)) this.read.set(name, progress);
   }

@@ -23,13 +23,15 @@ import { TokenWaits } from './token-waits.js';
 type LoadPage = (query: PageQuery, budget: ResponseBudget) => Promise<ListedRow[]>;
 type Load<Stored> = (ids: readonly string[]) => Promise<ReadonlyMap<string, Stored>>;
 
-/** The copy of a projection that is being read, with reads that concurrent requests share. */
+/** The generation of a projection that is being read, with reads that concurrent requests share. */
 export interface LiveGeneration {
   readonly store: RowStore;
   readonly loadRows: LoadRows;
   readonly loadPage: LoadPage;
   readonly loadVersions: Load<Versioned>;
-  /** These two always read the primary: a subscriber may come from a gateway that had seen more than this one. */
+  /**
+   * These two always read the primary, since a subscriber may have reconnected from a gateway that was further ahead.
+   */
   readonly loadNewest: LoadRows;
   readonly loadNewestPage: LoadPage;
 }
@@ -42,7 +44,7 @@ function shared<Stored>(read: Load<Stored>): Load<Stored> {
   return (ids) => withReadDeadline(load(ids));
 }
 
-/** All that the read side can reach: the live copies of the running modules' projections, and nothing of the log. */
+/** The read side's only access to data: the live generations of the running modules' projections. It has no log. */
 export class LiveRows {
   readonly waits: TokenWaits;
   private readonly memory = responseMemory();
@@ -71,7 +73,10 @@ export class LiveRows {
     return this.byName.has(model.name);
   }
 
-  /** The aggregates whose tokens concern a projection. For one of topics, only the running app knows what feeds them. */
+  /**
+   * The aggregates whose consistency tokens concern a projection. For one of topics, only the running app knows what
+   * feeds them.
+   */
   follows(model: AnyReadModel): readonly string[] {
     return (this.byName.get(model.name) ?? model).follows;
   }
@@ -90,7 +95,7 @@ export class LiveRows {
       withCurrentKeys(generation, () => this.feed.board.view.control(model.name)),
     );
     if (this.secondaries) {
-      // The switch to this copy may have been read from the primary, ahead of the feed.
+      // The switch to this generation may have been read from the primary, ahead of the feed.
       await withReadDeadline(this.secondaries.catchUp());
     }
     this.generations.set(model.name, live);

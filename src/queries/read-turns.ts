@@ -4,8 +4,9 @@ import type { ResponseBudget } from '../limits/response-budget.js';
 const MAX_READS_PER_CALLER = 8;
 
 /**
- * MongoDB sends up to 16 MiB of rows before any of them can be counted, and one operation can ask for hundreds of pages.
- * So a caller has only a few reads of its own under way at once, and those that wait are not read once their budget has run out.
+ * Limits how many reads one caller has in flight. MongoDB sends up to 16 MiB of rows before any can be counted against
+ * the response's budget, and one operation can ask for hundreds of pages. So further reads queue, and are not sent at
+ * all once the budget has run out.
  */
 export class ReadTurns {
   private readonly callers = new Map<string, { readonly turns: BulkheadPolicy; reads: number }>();

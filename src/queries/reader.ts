@@ -14,13 +14,16 @@ import { pageQuery, type ListArguments, type Only } from './page-query.js';
 import { Page } from './page.js';
 import { mayAsk, maySee } from './row-access.js';
 
-/** A resolver may start a read and never await it. If that fails, it concerns nobody, and is no unhandled rejection. */
+/** A resolver may start a read and never await it. This keeps its failure from becoming an unhandled rejection. */
 export function mayBeDropped<Result>(read: Promise<Result>): Promise<Result> {
   read.catch(() => undefined);
   return read;
 }
 
-/** What resolvers read projections with. Batching, waiting for tokens, access and freshness come with each call. */
+/**
+ * What resolvers read projections with. Each call is batched, waits for consistency tokens, checks access and records
+ * freshness.
+ */
 export interface Read {
   /** The row with this id, or null. */
   row<Data>(projection: ReadModel<Data, unknown>, id: string): Promise<Row<Data> | null>;
@@ -69,7 +72,9 @@ export class Reader implements Read {
     return mayBeDropped(this.findPage(model, list, args));
   }
 
-  /** After this, reads wait for the command that has this token, and nothing read before it is served again. */
+  /**
+   * After this, reads wait for the command that has this consistency token, and nothing read before it is served again.
+   */
   sawOwnWrite(token: string): void {
     this.consistency.addOwnWrite(token);
     this.budget.hasStored = true;
@@ -83,7 +88,9 @@ export class Reader implements Read {
     if (!mayAsk(model, this.actor, id)) throw refusal(this.actor);
   }
 
-  /** Waits for the request's tokens, and notes how fresh the projection is before anything is read from it. */
+  /**
+   * Waits for the request's consistency tokens, and notes how fresh the projection is before anything is read from it.
+   */
   async open(model: AnyReadModel): Promise<LiveGeneration & { lacksOwnWrite: boolean }> {
     const standing = await this.consistency.reach(model);
     if (standing !== 'caught-up') this.freshness.caughtUp = false;
@@ -106,7 +113,10 @@ export class Reader implements Read {
     });
   }
 
-  /** A payload's row is null rather than the row as it was before the command, or an error that would invite a retry. */
+  /**
+   * After the request's own command, a row that lags or cannot be read comes back as null. The old row would be
+   * misleading, and an error would invite the client to retry a command that succeeded.
+   */
   private async findRows(
     model: AnyReadModel,
     ids: readonly string[],

@@ -36,7 +36,10 @@ function isFlat({ data }: RowDocument): boolean {
   return Object.values(data ?? {}).every(isScalar);
 }
 
-/** False if it stopped because a request's budget ran out. Each gets its own copy of a row, which it may change. */
+/**
+ * Runs one scan for these requests. Returns false if it stopped early because a request's budget ran out. Each request
+ * gets its own copy of a nested row, since resolvers may change it.
+ */
 async function serve(scan: Scan, requests: readonly Request[]): Promise<boolean> {
   const byId = wanted(requests);
   let isWhole = true;
@@ -60,8 +63,8 @@ async function serve(scan: Scan, requests: readonly Request[]): Promise<boolean>
 
 /**
  * Concurrent requests share one read, and one of them may have asked for more rows than fit in memory. So each row is
- * charged as it arrives. When a request runs out, the read stops and begins again for what the other callers still lack.
- * That caller's other requests finish by themselves, where they keep nobody else waiting.
+ * charged to its request's budget as it arrives. When a budget runs out, the read stops and starts again without that
+ * caller. The caller's other requests are then read separately, where they delay nobody else.
  */
 export function rowBatches(scan: Scan, turns: ReadTurns): LoadRows {
   const together = batched(async (all: Request[]) => {

@@ -9,10 +9,10 @@ import type { LiveRows } from './live-rows.js';
 export const MAX_WAITING_READS = 2000;
 
 const MAX_SEEN_CHARACTERS = 4 * 1024 * 1024;
-/** Tokens that are first seen within this time share one write to MongoDB. */
+/** Consistency tokens that are first seen within this time share one tick, and so one write to MongoDB. */
 const GATHER_MS = 200;
 
-/** A tick that was made after some tokens had been seen. */
+/** A tick that was made after this gateway first saw some consistency tokens. */
 interface Sighting {
   tick?: Tick;
   failed?: true;
@@ -30,9 +30,9 @@ export class TokenWaits {
   constructor(private readonly rows: LiveRows) {}
 
   /**
-   * Gives a test of whether a projection has come so far that it must hold the token's write, which reads no row and no
-   * clock. A token exists only once its write is stored. So a tick that is made after the gateway has seen the token is
-   * later than the write, and a projection that has passed that tick has the write, unless a stream is parked.
+   * Returns a test of whether a projection's progress alone proves that it has the write, without reading a row or a
+   * clock. A consistency token exists only once its write is stored, so a tick made after the gateway has seen it is
+   * later than the write. A projection that has passed that tick has the write, unless a stream is parked.
    */
   coverOf(token: ConsistencyToken): (progress: Progress) => boolean {
     const text = encodeToken(token);

@@ -18,7 +18,10 @@ function storesEveryVersion(model: AnyReadModel): boolean {
   return (model as Partial<Projection>).sources?.some(isTopic) === false;
 }
 
-/** Whether the projection has applied the token's write by the deadline, on the monotonic clock. The feed wakes the wait. */
+/**
+ * Waits until the projection has applied the consistency token's write, and returns false if `deadline` (by
+ * `performance.now()`) comes first. The feed wakes the wait when the stream's checkpoint or row changes.
+ */
 export async function waitForToken(
   rows: LiveRows,
   model: AnyReadModel,
@@ -38,7 +41,7 @@ export async function waitForToken(
   try {
     for (;;) {
       const live = await rows.open(model);
-      // Versions are used again after a restore, so those of another epoch say nothing about this write.
+      // A restore reuses version numbers, so those of another epoch say nothing about this write.
       const comparable = live.store.generation.epoch === token.epoch;
       if (comparable && (version >= token.version || covers?.(rows.feed.board.view.progress(live.store.name))))
         return true;
