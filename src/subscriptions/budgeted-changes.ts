@@ -8,8 +8,8 @@ export interface BudgetedInterest extends Omit<Interest, 'read'> {
 }
 
 /**
- * The rows that a subscription reads wait in memory until they are sent, which takes as long as the subscriber likes. So
- * each read has the budget of a response, and keeps its memory until the subscriber is waiting for a change again.
+ * The rows that a subscription reads stay in memory until they are sent, and a slow subscriber can make that long. So
+ * each read gets a response budget, which is released only once the subscriber has taken everything and waits for more.
  */
 export class BudgetedChanges implements AsyncIterableIterator<RowChange> {
   private readonly changes: RowChanges;
@@ -57,7 +57,7 @@ export class BudgetedChanges implements AsyncIterableIterator<RowChange> {
     return this.changes.return();
   }
 
-  /** A row that is pending is given within the same turn of the event loop. */
+  /** `next` returns a pending row within the same turn of the event loop. If it still waits after that, all is sent. */
   private releaseIfIdle(): void {
     if (this.unsent.length > 0) setImmediate(() => this.isWaiting && !this.isReading && this.release());
   }

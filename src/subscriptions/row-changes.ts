@@ -21,7 +21,7 @@ export interface RowChange<Data = unknown> {
 export interface Interest {
   readonly model: AnyReadModel;
   readonly channel: string;
-  /** What is there now, and the rows with these ids. */
+  /** Reads the rows that are followed now, and also those with these ids. */
   read(live: LiveGeneration, ids: readonly string[]): Promise<Iterable<RowDocument>>;
   /** Whether the row is among those followed. One that leaves them is sent once more, and then no longer. */
   includes(document: RowDocument): boolean;
@@ -74,7 +74,7 @@ export class RowChanges implements AsyncIterableIterator<RowChange> {
       const [document] = this.pending.values();
       if (document) {
         this.pending.delete(document._id);
-        // The feed has brought nothing newer for this row, so all that the board vouches for by now is in it.
+        // The feed has brought nothing newer for this row, so the projection's current progress holds for it.
         return { done: false, value: { model, document, progress: this.rows.progress(model) } };
       }
       await this.wakeup.sleep(Infinity);
@@ -90,8 +90,9 @@ export class RowChanges implements AsyncIterableIterator<RowChange> {
   }
 
   /**
-   * A feed that is behind brings changes from before the subscription, and the subscriber may have seen newer ones on
-   * another gateway. So until it has caught up, a row with no revision here to compare with is read instead.
+   * A lagging feed delivers changes from before the subscription began, and the subscriber may already have seen newer
+   * ones on another gateway. So until the feed has caught up, a row with no known revision is read from MongoDB
+   * instead.
    */
   private hear(document: RowDocument): void {
     if (this.newest.has(document._id) || this.rows.feed.hasPassed(this.startedAt)) return this.offer(document);
@@ -109,7 +110,7 @@ export class RowChanges implements AsyncIterableIterator<RowChange> {
       known.delete(document._id);
       this.offer(document);
     }
-    // A rebuilt copy may have no document at all for a row. Its removal sorts just above the row's last revision.
+    // A rebuilt generation may have no document for a row. Send a removal, with a revision just above its last one.
     for (const [_id, { revision, present }] of known) {
       if (present) this.offer({ _id, version: 0, revision: `${revision}~`, data: null });
     }

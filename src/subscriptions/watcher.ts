@@ -69,7 +69,7 @@ export class Watcher implements Watch {
       includes: ({ data }) => matches(data),
       admit(document, known) {
         if (!known && !matches(document.data) && !matches(document.left)) return undefined;
-        // A row that has passed to another owner is gone, as far as this subscriber may know.
+        // If the row now belongs to another owner, this subscriber sees it as removed.
         return maySee(model, actor, document) ? document : { ...document, data: null };
       },
     });
@@ -81,10 +81,10 @@ export class Watcher implements Watch {
 
   private async open(interest: BudgetedInterest): Changes<unknown> {
     const { rows } = this.reader;
-    // A subscriber may come from a gateway that has already switched to a rebuilt copy.
+    // A subscriber may come from a gateway that has already switched to a rebuilt generation.
     await rows.feed.board.readControl(interest.model.name);
     await this.reader.open(interest.model);
-    // Messages carry no tokens, so a subscription begins only once it has reached those that were presented.
+    // Messages never wait for consistency tokens, so a subscription starts only if the presented ones were reached.
     if (!this.reader.freshness.caughtUp) throw this.reader.consistency.staleRead ?? staleRead(interest.model);
     return new BudgetedChanges(rows, interest, this.reader.budget.caller);
   }
