@@ -7,13 +7,13 @@ import type { History, HistoryPage, Source, Stretch } from './source.js';
 
 const STANDBY_POLL_MS = 250;
 const BATCH_ENTRIES = 500;
-/** After the faster way has given up, this many entries go batch by batch before it is tried again. */
+/** After `handleTogether` has given up, this many entries go batch by batch before it is tried again. */
 const PLAIN_ENTRIES = 50_000;
 
 /** How far a consumer has read one source's history. */
 export interface Reading {
   readonly topic: string;
-  /** The topic's series and its ends when the reading began. Once it is done, Kafka is needed only from there on. */
+  /** The topic's series, and in `floor` its end offsets, when the reading began. Kafka is needed only from there on. */
   readonly series: number;
   readonly floor: readonly number[];
   readonly cursor: unknown;
@@ -31,11 +31,14 @@ export interface CatchUpOptions<Item> {
   readonly database: Database;
   readonly brokers: Brokers;
   readonly sources: readonly Source<Item>[];
-  /** The series of the topic's newest announcement. */
+  /** The series of the topic's newest watermark. */
   readonly seriesOf: (topic: string) => number;
   /** Handles items that come from a source's history. */
   handleHistory(items: Item[], signal: AbortSignal): Promise<unknown>;
-  /** A faster way through all the pages. If it returns false, what it has not called `stored` goes to `handleHistory`. */
+  /**
+   * A faster way through all the pages. It calls `stored` as it goes; if it returns false, `handleHistory` gets the
+   * rest.
+   */
   handleTogether?(
     pages: AsyncIterable<HistoryPage<Item>>,
     stored: (stretch: Stretch) => Promise<void>,
@@ -61,8 +64,9 @@ async function* pagesOf<Item>(
 }
 
 /**
- * Makes sure that Kafka holds all that a consumer has yet to see. A consumer that is new, or whose records Kafka has
- * dropped, reads the source's history first. One process does that while the others wait, and it resumes after a kill.
+ * Kafka may not hold all that a consumer has yet to see: the consumer may be new, or its records may have expired. It
+ * then reads the source's history first. One process does that under a lease while the others wait, and saves its
+ * cursor so that it can resume after a crash.
  */
 export class CatchUp<Item> {
   private readonly lease: Lease<CatchUpState>;
@@ -127,7 +131,7 @@ export class CatchUp<Item> {
     return true;
   }
 
-  /** The ends are taken before the history is read, so whatever lies below them is in it. */
+  /** Takes the end offsets before the history is read, so that every record below them is in the history. */
   private async begin({ topic, history }: Source<Item>): Promise<Reading> {
     const series = this.options.seriesOf(topic);
     const floor = (await this.options.brokers.offsetRanges(topic)).map(({ high }) => high);

@@ -24,12 +24,15 @@ export function recordKey({ topic, partition, offset }: IncomingRecord): string 
   return `${topic}/${partition}/${offset}`;
 }
 
-/** A compressed record can unpack to more than MongoDB or the dead-letter topic would take, and would then block for ever. */
+/**
+ * A compressed record can unpack to more than MongoDB or the dead-letter topic accepts, which would block its partition
+ * for ever. So the letter for such a record leaves out the value.
+ */
 export function fitLetter([record, error]: readonly [IncomingRecord, unknown]): [IncomingRecord, unknown] {
   const size = record.value?.length ?? 0;
   if (size <= MAX_VALUE_BYTES) return [record, error];
   const cause = `${causeOf(error).slice(0, MAX_CAUSE_LENGTH / 2)} (Its ${size} bytes are too many to keep; read them from its topic.)`;
-  // No value at all, since a redrive would take a part of one for the whole.
+  // Drop the value rather than cut it short, since a redrive would mistake the part for the whole.
   return [{ ...record, value: null }, new Error(cause)];
 }
 

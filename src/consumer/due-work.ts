@@ -41,7 +41,7 @@ interface Work {
   readonly since: Date;
 }
 
-/** A stream that waits at an event. A `stream` is listed among the dead letters, and a `retry` is not yet. */
+/** A stream that waits at an event. Kind `stream` is listed among the dead letters; `retry` is not, or not yet. */
 export interface StreamWork extends Work {
   readonly kind: 'stream' | 'retry';
   /** The event that failed. A parked row of a table has none. */
@@ -71,7 +71,7 @@ export interface TimerWork extends Work {
   readonly version?: never;
 }
 
-/** Something that a consumer has put off. */
+/** Something that a consumer has put off: a stream to retry, a dead letter or a timer. */
 export type DueWork = StreamWork | RecordWork | TimerWork;
 
 /** The fields that the store fills in are left out. `through` is only ever raised. */
@@ -87,15 +87,18 @@ const schema = new mongoose.Schema({ _id: String, consumer: String, kind: String
   // Finds the few dead letters among the many timers.
   .index({ kind: 1, parked: 1 });
 
-/** A caller whose every filter names one kind of work may ask for that kind's type. */
+/** A caller that only ever filters for one kind of work may pass that kind as the type argument. */
 export function dueWorkIn<Kind extends DueWork = DueWork>(database: Database): () => Promise<mongo.Collection<Kind>> {
   return database.collection('due', schema);
 }
 
-/** One consumer's due work, which lives in the same database as its marks. */
+/** One consumer's due work, which lives in the same database as its checkpoints. */
 export class DueWorkStore {
   readonly all: () => Promise<mongo.Collection<DueWork>>;
-  /** Work is due by MongoDB's clock, so that a process whose own has jumped neither fires every timer nor strands a retry. */
+  /**
+   * Due times use MongoDB's clock, so that a jump in this process's clock neither fires timers early nor delays
+   * retries.
+   */
   readonly clock: ClusterClock;
 
   constructor(
@@ -150,7 +153,10 @@ export class DueWorkStore {
     return (await (await this.all()).bulkWrite(writes, { session })).upsertedCount;
   }
 
-  /** Removes work that is done, but not a stream behind which more than `reached` has queued meanwhile. Returns how many. */
+  /**
+   * Removes finished work, and returns how many. A stream stays if a version above `reached` has queued behind it
+   * since.
+   */
   async clear(done: readonly { _id: string; reached?: number }[], session?: mongo.ClientSession): Promise<number> {
     if (done.length === 0) return 0;
     const writes = done.map(({ _id, reached = 0 }) => ({ deleteOne: { filter: { _id, through: { $lte: reached } } } }));

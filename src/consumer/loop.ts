@@ -22,15 +22,18 @@ export interface ConsumerOptions<Item> extends CatchUpOptions<Item> {
   /** Runs each time too, once the history has been read and before the consumer reports any position. */
   afterHistory?(): Promise<void>;
   /**
-   * Handles a batch, which may hold repeats. It returns the items that are to become dead letters, with their causes.
-   * If it throws, a server is taken to be away: nothing is committed, and the batch comes again.
+   * Handles a batch, which may hold repeats. Returns the items that are to become dead letters, with their causes. A
+   * throw is treated as an outage: nothing is committed, and the batch is delivered again.
    */
   handle(items: Item[], signal: AbortSignal): Promise<ReadonlyMap<Item, unknown>>;
   /** Takes up work that the handler had put off. It clears each piece or puts it off again. */
   resume(work: (StreamWork | TimerWork)[], signal: AbortSignal): Promise<unknown>;
 }
 
-/** The one consumer loop. `name` is also the group's, and `database` keeps the consumer's due work. */
+/**
+ * The consumer loop that projections, reactions, processors and responders share. `name` is also the consumer group's
+ * name, and `database` stores the due work.
+ */
 export class Consumer<Item> {
   private readonly due: DueWorkStore;
   private session: { member: Member; starts: readonly Start[] } | undefined;
@@ -47,7 +50,7 @@ export class Consumer<Item> {
     return keepRunning(this.options.logger, signal, () => this.runSession(signal));
   }
 
-  /** How far this process has come in its partitions of a topic, counted in the given series. */
+  /** This process's positions in its partitions of a topic. Empty if it is consuming another series of the topic. */
   positions(topic: string, series: number): readonly Position[] {
     const { session } = this;
     if (!session || session.starts.find((start) => start.topic === topic)?.series !== series) return [];
@@ -112,7 +115,8 @@ export class Consumer<Item> {
   private async tend(member: Member, starts: readonly Start[], signal: AbortSignal): Promise<void> {
     let checked = performance.now();
     for (await pause(COMMIT_MS, signal); !signal.aborted; await pause(COMMIT_MS, signal)) {
-      // A commit fails during a rebalance. That only causes repeats, and a member that is lost says so by itself.
+      // Commits fail during a rebalance, which only causes repeats. A member that has lost its group reports that
+      // itself.
       await member.commit().catch((error: unknown) => this.options.logger.debug({ err: error }, 'Could not commit'));
       const restarted = starts.find(({ topic, series }) => series < this.options.seriesOf(topic));
       if (restarted) throw new Error(`The offsets of the topic ${restarted.topic} have started again.`);

@@ -5,7 +5,7 @@ import type { Range, Replay } from '../outbox/replay.js';
 /** How many events one round of gap filling reads, over all its streams. */
 const FILL_EVENTS = 10_000;
 
-/** What a consumer has in hand for one stream. */
+/** One stream's events within a batch. */
 export interface Run {
   readonly stream: string;
   /** By version. They may have come repeated, out of order and with gaps. */
@@ -34,8 +34,8 @@ export function runToHead(stream: string): Run {
 }
 
 /**
- * The events that follow each stream's mark, with no gap: older ones are dropped, and missing ones come from the log.
- * A long gap is filled in part, so the caller asks again until a stream has reached `through`.
+ * Returns the events that follow each stream's checkpoint, in order and with no gap. Repeats are dropped, and missing
+ * events are read from the log. A long gap is filled in part, so the caller asks again until it reaches `through`.
  */
 export async function nextEvents(
   replay: Replay,

@@ -1,18 +1,18 @@
 import type { TopicOptions } from '../kafka/brokers.js';
 import type { IncomingRecord } from '../kafka/record.js';
 
-/** So many entries of a history, and where to go on after them. */
+/** A number of history entries, and the cursor that follows them. */
 export interface Stretch {
   readonly cursor: unknown;
   readonly entries: number;
 }
 
 export interface HistoryPage<Item> extends Stretch {
-  /** The items, made as they are asked for, from about so many entries at a time. */
+  /** Decodes the page lazily, about `entries` entries at a time. */
   readonly batches: (entries: number) => Iterable<Item[]>;
 }
 
-/** Everything that a source has ever said, kept somewhere that does not forget as Kafka does. */
+/** All of a source's items, from a store that keeps them after Kafka's retention has passed. */
 export interface History<Item> {
   /** About how many entries there are, to show progress. */
   size(): Promise<number>;

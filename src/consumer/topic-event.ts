@@ -10,7 +10,7 @@ export function originOf(record: IncomingRecord): Origin | undefined {
 /** A record of an outside topic as a handler sees it. Its data has been through the topic's schema. */
 export function topicEvent(topic: Topic, record: IncomingRecord): RawEvent {
   const { partition, offset, timestamp, key } = record;
-  // With the time, since a topic that is deleted and made again uses its offsets again.
+  // The id includes the timestamp, since a topic that is deleted and created again reuses its offsets.
   const id = `${topic.name}/${partition}/${offset}@${timestamp}`;
   return {
     id,

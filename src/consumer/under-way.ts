@@ -1,4 +1,7 @@
-/** A consumer's batches that have begun. They may end in any order, and are finished in the order in which they began. */
+/**
+ * A consumer's batches in flight. They may complete in any order, but offsets must be committed in order, so each
+ * batch's `finish` is called only after those of all earlier batches.
+ */
 export class UnderWay {
   private size = 0;
   private last: Promise<unknown> = Promise.resolve();
@@ -9,7 +12,7 @@ export class UnderWay {
     private readonly onChange: () => void,
   ) {}
 
-  /** Throws the first failure of any batch. No batch that began after it is finished. */
+  /** Throws if any batch has failed. `finish` is never called for that batch or a later one. */
   hasRoom(): boolean {
     if (this.failure) throw this.failure.error;
     return this.size < this.limit;
