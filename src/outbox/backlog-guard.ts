@@ -3,7 +3,7 @@ import { throttled } from '../errors.js';
 import type { ClusterClock } from '../mongo/cluster-clock.js';
 import type { Log } from './log.js';
 
-/** A relay that has announced more recently than this is keeping up. */
+/** A relay whose newest watermark is younger than this is keeping up. */
 const KEEPING_UP_MS = 2000;
 const RECOUNT_MS = 1000;
 const RETRY_AFTER_MS = 5000;
@@ -24,9 +24,9 @@ export class BacklogGuard {
 
   constructor(
     private readonly log: Log,
-    /** The time of the relay's newest announcement, or 0. */
+    /** The time of the relay's newest watermark, or 0. */
     private readonly relayedAt: () => number,
-    /** The one that dated it. */
+    /** The clock that watermarks are dated by. */
     private readonly clock: ClusterClock,
     private readonly limit: number,
   ) {}
@@ -40,7 +40,7 @@ export class BacklogGuard {
 
   private async recount(): Promise<void> {
     this.recountAt = Infinity;
-    // With the database away, the command itself says so.
+    // If the database is down, let commands through: they fail with an error that says so.
     this.isFull = (await pendingWrites(this.log, this.relayedAt(), this.limit).catch(() => 0)) >= this.limit;
     this.recountAt = performance.now() + RECOUNT_MS;
   }

@@ -14,7 +14,7 @@ interface Change {
   readonly events?: number;
 }
 
-// Every change passes, so that a relay's heartbeat can show that the present has been reached.
+// No change is filtered out, so that the relay's heartbeats show when the count has reached the present.
 const SIZES = [
   {
     $project: {
@@ -45,7 +45,7 @@ function countAfter(log: Log, resumeToken: ResumeToken): Promise<Map<string, num
   });
 }
 
-/** A relay with no place to resume from sends everything. */
+/** A relay with no usable resume token publishes the whole log, so all of it counts. */
 async function countAll(log: Log): Promise<Map<string, number>> {
   const { documents } = await log.open();
   const sums = documents.aggregate<{ _id: string; events: number }>([
@@ -60,7 +60,10 @@ async function countAll(log: Log): Promise<Map<string, number>> {
   return new Map((await sums.toArray()).map(({ _id, events }) => [_id, events]));
 }
 
-/** By aggregate, the events stored after the relay's saved place, which trails a running relay by under half a second. */
+/**
+ * Counts, by aggregate, the events stored after the relay's saved resume token. That trails a running relay by under
+ * half a second.
+ */
 export async function backlogOf(log: Log): Promise<Map<string, number>> {
   const { place: resumeToken } = await relayLease(log).read();
   if (!resumeToken) return countAll(log);

@@ -20,9 +20,9 @@ function* decodeBatches(page: readonly Uint8Array[], size: number): Generator<Ev
 }
 
 /**
- * Every document that was stored before the call, in pages of bounded size and in the order of their ids. That is how
- * they lie on disk, whereas reading stream by stream takes a read from disk for each once the log outgrows MongoDB's cache.
- * Ids follow the primary's clock, so a stream's documents are almost always in order, and the reader must fill any gap.
+ * Reads every document that was stored before the call, in pages of bounded size, in `_id` order. That is their order
+ * on disk; reading stream by stream would cost a disk read for each once the log outgrows MongoDB's cache. Ids follow
+ * the primary's clock, so a stream's documents are almost always in order, but the reader must fill any gap.
  */
 export async function* readHistory(log: Log, after?: mongo.ObjectId): AsyncGenerator<LogPage> {
   const { documents } = await log.open();

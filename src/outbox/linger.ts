@@ -2,13 +2,15 @@ import { busyMeter } from '../limits/busy.js';
 import { pause } from '../concurrency/retry.js';
 
 const LINGER_MS = 30;
-/** A smaller batch means so few commands that a wait would gather little. A full one has spread its costs already. */
+/**
+ * Below MIN_BATCH, traffic is so light that waiting would gather little. From FULL_BATCH on, a batch is large enough.
+ */
 const MIN_BATCH = 8;
 const FULL_BATCH = 200;
 
 /**
- * Gives a wait to put between two batches, which is none unless this process has no CPU to spare. Every batch costs
- * round trips all the way to the rows, however small it is, so a saturated process gets more done with fewer of them.
+ * Returns a function to await between batches, which pauses only if this process has no CPU to spare. Every batch costs
+ * round trips all the way to the rows, however small it is, so a saturated process does more with fewer, larger ones.
  */
 export function lingerWhenBusy(): (size: number) => Promise<void> {
   const isBusy = busyMeter();

@@ -33,22 +33,24 @@ export interface LogDocument {
   /** The versions of its events. With no events, `last` is `first - 1`. */
   readonly first: number;
   readonly last: number;
-  /** How many earlier documents have the same `first`: those that hold only refusals, which take no version. */
+  /**
+   * A document that holds only refusals takes no version, so several can share a `first`. This numbers them, from 0.
+   */
   readonly slot: number;
   readonly commits: readonly Commit[];
   /** MongoDB's logical time of the write, which `Log.append` has it fill in. Tidemark 0.1 stored none. */
   storedAt?: mongo.Timestamp;
 }
 
-/** What it takes to make a commit's events, and a document's. */
+/** The parts of a commit, and of a document, that are needed to read its events. */
 type EventsCommit = Omit<Commit, 'key' | 'commandId' | 'fingerprint'>;
 export type EventsDocument = Omit<LogDocument, 'last' | 'slot' | 'commits'> & {
   readonly commits: readonly EventsCommit[];
 };
-/** The projection that reads an `EventsDocument`. */
+/** The MongoDB projection that reads an `EventsDocument`. */
 export const EVENTS_ONLY = { last: 0, slot: 0, 'commits.key': 0, 'commits.commandId': 0, 'commits.fingerprint': 0 };
 
-/** A document takes no further commit once it holds a commit's worth of events. */
+/** A document takes no further commit once it holds MAX_COMMIT_EVENTS events, so it never holds twice that. */
 export const MAX_DOCUMENT_EVENTS = 2 * MAX_COMMIT_EVENTS;
 
 /** Both unique indexes begin with the stream, so that the log can be sharded by it. */
@@ -112,7 +114,7 @@ export function loggedEventsOf({ format, stream, epoch, first, commits, storedAt
   return events;
 }
 
-/** In place, since a copy would cost a replay as much as the parsing. */
+/** Changes the event in place, since copying it would cost a replay as much as the parsing does. */
 export function parseLogged(event: LoggedEvent): RawEvent {
   return Object.assign(event, { data: JSON.parse(event.data) as unknown });
 }

@@ -49,8 +49,9 @@ export class Log {
   });
 
   /**
-   * Group commit. True once the document is durable; false if its place or one of its command ids was taken. If it
-   * throws, the document may or may not be stored, unless the error `wasNeverSent`.
+   * Appends a document, batched with concurrent appends. Returns true once it is durable, and false if its version and
+   * slot, or one of its command ids, was taken. If it throws, the document may or may not be stored, unless the error
+   * `wasNeverSent`.
    */
   readonly append = batched(async (batch: LogDocument[]): Promise<boolean[]> => {
     const { documents } = await this.open();

@@ -19,7 +19,7 @@ const CHECK_TOPICS_MS = 10_000;
 const RELAY = 'relay';
 
 export interface RelayState {
-  /** The resume token of the change stream. Everything before it is in Kafka. */
+  /** The change stream's resume token (`place` is its stored name). Everything before it is in Kafka. */
   place: ResumeToken | null;
   ends: SavedEnds;
   /** The encoded instant at which the newest heartbeat was about to be written. */
@@ -57,11 +57,12 @@ export function relayLease(log: Log): Lease<RelayState> {
 }
 
 /**
- * Carries a log to Kafka while it holds the lease.
+ * Publishes a log to Kafka for as long as it holds the lease.
  *
- * It is also where freshness begins. The relay notes the instant, then writes it as a heartbeat. Every command
- * acknowledged before that instant precedes the heartbeat in the change stream, so once the heartbeat has come back and
- * Kafka has all that preceded it, the relay can announce the offsets that those commands lie below.
+ * It also makes the watermarks that `asOf` comes from, since consumer lag cannot show what is still in the log. The
+ * relay notes the instant, then writes it as a heartbeat. Every command acknowledged before that instant precedes the
+ * heartbeat in the change stream. So once the heartbeat has come back and Kafka has all that preceded it, the relay
+ * publishes a watermark: that instant, with the topics' end offsets.
  */
 class RelayTerm {
   private readonly publisher: Publisher;
@@ -96,7 +97,7 @@ class RelayTerm {
     }
   }
 
-  /** With no resume token, everything goes again, and consumers drop what they have seen. */
+  /** With no resume token, the whole log is published again. Consumers drop the repeats. */
   private async republish(): Promise<ResumeToken> {
     const { log, aggregates } = this.options;
     await log.open();
@@ -123,7 +124,7 @@ class RelayTerm {
     }
   }
 
-  /** Not awaited: events must reach Kafka while the read database is away. */
+  /** Not awaited: events must keep reaching Kafka while the read database is down. */
   private publishWatermark(instant: Instant): void {
     const { publishWatermark, logger } = this.options;
     for (const end of this.ends.saved()) {

@@ -21,8 +21,9 @@ export interface Range {
 export type LogOf = (aggregate: string) => Log;
 
 /**
- * Every document of an aggregate, in stream and version order, in pages of bounded size. It sees all that was stored
- * before it began; what is stored meanwhile may be behind it, so the caller follows a change stream or Kafka from before.
+ * Reads every document of an aggregate, in stream and version order, in pages of bounded size. It sees all that was
+ * stored before it began, but may miss later writes. To get those, follow a change stream or Kafka from before the
+ * scan.
  */
 export async function* scan(
   log: Log,
@@ -51,7 +52,9 @@ export async function* scan(
   }
 }
 
-/** Gives the events in these ranges, a stream's name with some of its events at a time, in order within each stream. */
+/**
+ * Reads the events in these ranges. Each item is a stream's name and some of its events, in order within the stream.
+ */
 export type Replay = (ranges: readonly Range[]) => AsyncIterable<[string, RawEvent[]]> | Iterable<[string, RawEvent[]]>;
 
 export function replayFrom(logOf: LogOf): Replay {
@@ -61,7 +64,7 @@ export function replayFrom(logOf: LogOf): Replay {
 async function* replay(logOf: LogOf, ranges: readonly Range[]): AsyncGenerator<[string, RawEvent[]]> {
   const byStream = new Map(ranges.map((range) => [range.stream, range]));
   for (const [log, group] of groupBy(ranges, ({ stream }) => logOf(splitStreamName(stream).aggregate))) {
-    // The index knows only where a document begins, so look back as far as one can reach.
+    // The index holds only a document's first version, so start early enough to find the one that contains `after + 1`.
     const bounds = group.map(({ stream, after, through }) => ({
       stream,
       from: Math.max(1, after + 1 - MAX_DOCUMENT_EVENTS),

@@ -6,7 +6,7 @@ import type { Database } from '../mongo/cluster.js';
 
 const MAX_SNAPSHOT_BYTES = 8 * 1024 * 1024;
 const MAX_REMEMBERED_BYTES = 16 * 1024 * 1024;
-/** After this the stored snapshot may well be the newer. */
+/** After this long, the stored snapshot is likely to be newer than the remembered one. */
 const REMEMBERED_MS = 5000;
 
 export interface Snapshot {

@@ -5,7 +5,9 @@ import type { Instant } from '../consistency/instant.js';
 
 export type SavedEnds = readonly Omit<Watermark, keyof Instant>[];
 
-/** Where a publisher's topics end. When offsets go backwards, Kafka has lost records, and a new series begins. */
+/**
+ * Tracks the end offsets of a publisher's topics. If they go backwards, Kafka has lost records and a new series begins.
+ */
 export class TopicEnds {
   private readonly ends: Map<string, SavedEnds[number]>;
   private readonly opened = new Set<string>();
