@@ -20,12 +20,15 @@ export interface Advance {
   readonly deferred: readonly (Deferred & { readonly origin: Origin | undefined })[];
 }
 
-/** How far one reaction has come in each stream. It is in the module's write database, so it outlives Kafka. */
+/**
+ * The last version of each stream that one reaction has handled. It is kept in the module's write database, so it
+ * survives the loss of Kafka's offsets.
+ */
 export class Checkpoints {
   private readonly checkpoints: () => Promise<mongo.Collection<Checkpoint>>;
   private readonly outgoing: () => Promise<mongo.Collection<OutgoingDocument>>;
 
-  /** A stream's mark, and the work that it waits behind if there is any. */
+  /** A stream's checkpoint, and the work that it waits behind if there is any. */
   readonly read = batched(
     async (streams: string[]): Promise<{ version: number; waiting: StreamWork | undefined }[]> => {
       const [versions, waiting] = await Promise.all([this.versions(streams), this.due.find('stream', streams)]);
@@ -33,7 +36,10 @@ export class Checkpoints {
     },
   );
 
-  /** Timers and records are stored in one transaction with the mark, and only for events that it had not yet passed. */
+  /**
+   * Raises checkpoints. The handlers' timers and records are stored in the same transaction, and only for events beyond
+   * the old checkpoint, so a handler that runs twice stores them once.
+   */
   readonly advance = batched(async (advances: Advance[]): Promise<void[]> => {
     if (advances.every(({ deferred }) => deferred.length === 0)) {
       await this.raise(advances);

@@ -14,7 +14,7 @@ export interface ModuleContext {
   readonly brokers: Brokers;
   readonly deadLetters: DeadLetterTopic;
   readonly logger: Logger;
-  /** The one that requests' deadlines go by. */
+  /** The clock that requests' deadlines are measured by. */
   readonly clock: ClusterClock;
   readonly seriesOf: (topic: string) => number;
 }
@@ -22,11 +22,11 @@ export interface ModuleContext {
 export interface ReactorContext extends ModuleContext {
   readonly ports: Ports;
   readonly logOf: LogOf;
-  /** All of the app's, for the commands of timers. */
+  /** Every aggregate of the app, since a timer may send a command to any of them. */
   readonly aggregates: readonly Aggregate[];
 }
 
-/** The handlers of a consumer whose topic is all there is, and which puts nothing off but dead letters. */
+/** Handlers for a consumer that has no history to read, and no due work except dead letters. */
 export const TOPIC_ONLY = {
   handleHistory: (): Promise<void> => Promise.resolve(),
   resume: (): Promise<void> => Promise.resolve(),

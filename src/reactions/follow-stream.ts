@@ -8,7 +8,10 @@ import { hasEffects, type Advance, type Checkpoints } from './checkpoints.js';
 import type { Retries } from './retries.js';
 import type { Deferred } from './run-handler.js';
 
-/** No older than a mark can get while a slow handler runs. The effects' own ids cover both. */
+/**
+ * A cached checkpoint may be stale, but so may one that was read before a slow handler ran. Either way the handler only
+ * runs again, and its effects are deduplicated by their ids.
+ */
 const RECENT_CHECKPOINTS = { max: 10_000, ttl: 2000 };
 
 export interface StreamParts {
@@ -20,7 +23,10 @@ export interface StreamParts {
   react(event: RawEvent): Promise<Deferred> | undefined;
 }
 
-/** Takes a reaction through an aggregate's streams, each in order and with no gap. The caller runs one turn a stream at a time. */
+/**
+ * Runs a reaction over an aggregate's streams, each in order and with no gap. The caller must not make two calls for
+ * one stream at once.
+ */
 export class StreamFollower {
   /** Notes that more events wait behind a stream's due work. False if that work has just been cleared. */
   private readonly queueBehind = batched(async (runs: Run[]): Promise<boolean[]> => {
@@ -41,7 +47,7 @@ export class StreamFollower {
     return [];
   });
 
-  /** The streams that this process has just taken to these versions, with nothing waiting. */
+  /** A cache of the checkpoints that this process has just written, for streams with no due work. */
   private readonly recent = new LRUCache<string, number>(RECENT_CHECKPOINTS);
 
   constructor(private readonly parts: StreamParts) {}
@@ -67,7 +73,7 @@ export class StreamFollower {
   async resume({ key: stream, attempts }: StreamWork): Promise<void> {
     for (;;) {
       const { version, waiting } = await this.parts.checkpoints.read(stream);
-      // A slow try outlasts its claim, so the work may since have been tried, and parked or given a new time.
+      // A slow attempt can outlast its claim, so another may since have parked or rescheduled this work.
       if (!waiting?.dueAt || waiting.attempts !== attempts) return;
       const run = runToHead(stream);
       if (!(await this.advance(run, version, waiting))) return;
@@ -97,7 +103,7 @@ export class StreamFollower {
       if (version > before) await checkpoints.advance({ stream, version, deferred });
       if (!failure) continue;
 
-      // Around a rebalance another process may have got past the event, and then there is nothing to wait at.
+      // During a rebalance another process may have got past the event, and then there is nothing to retry.
       const { event, error } = failure;
       ({ version } = await checkpoints.read(stream));
       if (version >= event.version) continue;

@@ -19,7 +19,7 @@ export interface OutgoingDocument {
   readonly key: string | null;
   readonly value: string;
   readonly headers: Record<string, string>;
-  /** The transactions in which it has been put. */
+  /** The stamps of the Kafka transactions that have tried to send it. */
   readonly send: string[] | null;
 }
 
@@ -30,9 +30,10 @@ export function outgoingIn(database: Database): () => Promise<mongo.Collection<O
 }
 
 /**
- * MongoDB and Kafka share no transaction. So records are first stamped with a random name, which Kafka then commits
- * together with them. Whoever takes over asks Kafka for the last name, and so knows which records have gone. Stamps
- * are added and not replaced, since a process that has lost its lease may still stamp what its successor is sending.
+ * MongoDB and Kafka share no transaction, so a crash between sending records and deleting them would send them twice.
+ * So records are first stamped with a random id, which Kafka commits together with them. Whoever takes over asks Kafka
+ * for the last stamp, and deletes the records that carry it. Stamps are appended and never replaced, since a process
+ * that has lost its lease may still stamp records that its successor is sending.
  */
 async function sendPending(
   outgoing: mongo.Collection<OutgoingDocument>,

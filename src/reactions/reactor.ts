@@ -125,13 +125,14 @@ export class Reactor {
   }
 
   /**
-   * An outside topic has no log to come back to, so a record is retried in place, while its offset stays uncommitted and
-   * later records with its key wait. Its effects have ids of their own; only timers and records need a mark.
+   * An outside topic has no log to read a record from again. So the record is retried in memory, while its offset stays
+   * uncommitted and later records with its key wait. Commands and calls are deduplicated by their ids, so a checkpoint
+   * is written only if there are timers or records to store.
    */
   private async handleRecord(item: Outside, failures: Map<Item, unknown>, signal: AbortSignal): Promise<void> {
     const { event, record } = item;
     for (let tries = { attempts: 0, failures: 0 }; ;) {
-      // An earlier record with this key may have been cut short by the same stop.
+      // On shutdown, an earlier record with this key may have been abandoned, and this one must not overtake it.
       signal.throwIfAborted();
       const outcome = await runHandler(this.reaction, event, this.context.ports).catch((error: unknown) => ({ error }));
       if (!('error' in outcome)) {

@@ -23,8 +23,9 @@ interface Failure {
 }
 
 /**
- * Puts off the streams whose handler failed. The record in the retry topic only wakes the stream on time. What the stream
- * waits at is in the due work, so its later events cannot overtake, and a lost record only makes the retry later.
+ * Schedules retries for streams whose handler failed. The failed event is noted in the due work, which keeps the
+ * stream's later events from overtaking it. The record in the retry topic only wakes the consumer on time, so losing it
+ * merely delays the retry.
  */
 export class Retries {
   readonly source: Source<Wake>;

@@ -15,14 +15,14 @@ import { Given } from '../mutations/given.js';
 import { digest, type SendOptions } from '../mutations/request.js';
 import { Series } from '../mutations/series.js';
 
-/** What a reaction's effects come down to. The reactor gives the real ones, and the test kit its own. */
+/** The I/O behind a reaction's effects. The reactor supplies the real thing, and the test kit a simulation. */
 export interface Ports {
   send(command: Command, options: SendOptions): Promise<{ events: readonly Event[] }>;
   call(provider: Provider, key: string, call: Call<unknown>): Promise<unknown>;
   setting(setting: Setting): unknown;
 }
 
-/** The effects that are stored together with the mark that says that the event was handled. */
+/** The effects that are stored together with the checkpoint that says that the event was handled. */
 export interface Deferred {
   readonly event: Event;
   /** By key; null cancels. */
@@ -30,7 +30,10 @@ export interface Deferred {
   readonly records: { topic: string; key: string | null; value: string }[];
 }
 
-/** A handler that ran twice may have set a timer twice, with other input under one id. Whichever fired first stands. */
+/**
+ * A handler that ran twice may have set a timer twice, with different input under one command id. `idSuffices` makes
+ * the second count as a repeat of the first, and not as a reused id.
+ */
 export function sendOptions(
   reaction: string,
   ids: Pick<StoredTimer, 'commandId' | 'correlationId' | 'causationId'>,
@@ -73,7 +76,8 @@ async function run(reaction: Reaction, event: Event, ports: Ports, traceparent: 
   if (!handler) return deferred;
 
   const idOf = (what: string, nth: number): string => digest(reaction.name, event.id, what, String(nth));
-  // Counted by what it is and not by when it comes, so that effects which run side by side keep their ids.
+  // An effect's id comes from its description and a count of identical ones. A single counter would give concurrent
+  // effects different ids when the handler runs again.
   const counts = new Map<string, number>();
   const idFor = (what: string): string => {
     const count = counts.get(what) ?? 0;
@@ -93,7 +97,7 @@ async function run(reaction: Reaction, event: Event, ports: Ports, traceparent: 
     return { ...first, idSuffices: false, series, traceparent };
   };
 
-  // An effect that failed for a passing reason must run again, even if the handler caught the error or did not await it.
+  // An effect that failed with a retryable error must run again, even if the handler caught it or did not await it.
   const begun: Promise<void>[] = [];
   let interruption: TidemarkError | undefined;
   const track = <Result>(effect: Promise<Result>): Promise<Result> => {
@@ -126,7 +130,7 @@ async function run(reaction: Reaction, event: Event, ports: Ports, traceparent: 
         throw new FinalError(`Expected a timer's delay in milliseconds; got ${afterMs}.`);
       const { aggregate, name, streamId = null } = command;
       const input = JSON.stringify(command.input) ?? '';
-      // Checked as it will come back, so that input which JSON does not keep fails now and not when the timer fires.
+      // Validate the input after a trip through JSON, so that what JSON loses fails now and not when the timer fires.
       parseInput({ ...command, input: inputOf({ input }) });
       const change = whyInexact(command.input, command.definition.input);
       if (change) throw new FinalError(`The input of the timer ${key} cannot be stored: ${change}.`);
@@ -153,7 +157,7 @@ async function run(reaction: Reaction, event: Event, ports: Ports, traceparent: 
     },
   };
 
-  // The handler may run again for this event, and must then find it as it was.
+  // The handler gets a copy, since it may change the event and then run again.
   const lent = copyOf(event);
   const [outcome] = await Promise.allSettled([(async () => await handler(lent.data, effects, lent))()]);
   while (begun.length > 0) await Promise.all(begun.splice(0));

@@ -14,7 +14,9 @@ type Oldest = Pick<IncomingRecord, 'offset' | 'timestamp'> | null;
 interface TopicState {
   topic: string;
   offsets: number[];
-  /** Missing from offsets that were noted after the deployment, which only a record's time can then be set against. */
+  /**
+   * Absent if the offsets were noted some time after the deployment. A record's timestamp must then be checked as well.
+   */
   oldest?: Oldest[];
 }
 
@@ -38,8 +40,9 @@ function startsIn(database: Database): Promise<mongo.Collection<StartDocument>> 
 }
 
 /**
- * Every process calls this before it stores a command, whatever its roles, so that a command which a gateway accepts
- * before any reactor has run is still reacted to. The earlier logical time wins, also over one from another cluster's dump.
+ * Records the reactions' starting point. Every process calls this before it stores a command, whatever its roles, so a
+ * command that a gateway accepts before any reactor has run is still reacted to. `$min` keeps the first time, and also
+ * replaces a future one that came with another cluster's dump.
  */
 export async function noteDeployment(database: Database, reactions: readonly Reaction[]): Promise<void> {
   const $set = { since: { $min: ['$since', '$$CLUSTER_TIME'] }, deployedAt: { $ifNull: ['$deployedAt', '$$NOW'] } };
@@ -61,7 +64,7 @@ async function stateOf(brokers: Brokers, topic: string): Promise<Required<TopicS
   return { topic, offsets: offsetRanges.map(({ high }) => high), oldest };
 }
 
-/** A partition's ends only move up, and a record that stays keeps its time. */
+/** Detects a recreated topic. Otherwise a partition's offsets only rise, and its oldest record keeps its timestamp. */
 function wasMadeAgain({ offsets, oldest = [] }: TopicState, now: Required<TopicState>): boolean {
   return offsets.some((end, partition) => {
     const [was, is] = [oldest[partition], now.oldest[partition]];

@@ -14,7 +14,10 @@ function commandOf(aggregates: readonly Aggregate[], { aggregate, name, streamId
   return streamId === null ? make(inputOf({ input })) : make(streamId, inputOf({ input }));
 }
 
-/** Its command id was fixed when it was set, so it takes effect once however many processes fire it. A refusal ends it. */
+/**
+ * A timer's command id is fixed when it is set, so it takes effect once however many processes fire it. A refused
+ * command counts as fired.
+ */
 export async function fireTimer(
   reaction: Reaction,
   aggregates: readonly Aggregate[],

@@ -12,7 +12,9 @@ export interface Tries {
   readonly failures: number;
 }
 
-/** What follows from a failure: when to try again, or for undefined to park. An outage never parks. */
+/**
+ * Decides what follows a failure: a retry after `retryInMs`, or parking if that is undefined. An outage never parks.
+ */
 export function verdict(error: unknown, before: Tries, allowed: number): Tries & { retryInMs: number | undefined } {
   const isOutage = error instanceof NewerEventError || (error instanceof TidemarkError && error.extensions.retryable);
   const failures = before.failures + (isOutage ? 0 : 1);
