@@ -3,7 +3,10 @@ import type { DueWorkStore } from '../consumer/due-work.js';
 import type { IncomingRecord, OutgoingRecord } from '../kafka/record.js';
 import type { Checkpoint, Transactor } from '../kafka/transactor.js';
 
-/** A transaction that ran out of time would do so at every attempt, so it ends at the first input beyond this. */
+/**
+ * A transaction large enough to time out would do so on every attempt. So it ends with the input whose outputs reach
+ * this count.
+ */
 const MAX_TRANSACTION_RECORDS = 20_000;
 /** Kafka keeps up to 4096 bytes with an offset, which is room for a whole batch of redriven records. */
 const MAX_NOTE_LENGTH = 4096;
@@ -25,15 +28,16 @@ function* transactionsOf(items: readonly Processed[]): Generator<Processed[]> {
 
 const entryOf = ({ offset }: IncomingRecord): string => offset.toString(36);
 
-/** The newest entries that fit. */
+/** Joins the entries into a note, dropping the oldest if they do not all fit. */
 function noteOf(entries: ReadonlySet<string>): string {
   const note = [...entries].join(',');
   return note.length <= MAX_NOTE_LENGTH ? note : note.slice(note.indexOf(',', note.length - MAX_NOTE_LENGTH - 1) + 1);
 }
 
 /**
- * Writes the outputs of one input partition, in transactions that also say how far that partition is done. Dead letters
- * come out of order, so the bookmark's note lists the latest of those that have been written.
+ * Writes the outputs of one input partition exactly once, in Kafka transactions that also commit the partition's
+ * checkpoint. Redriven dead letters come out of order, so an offset cannot show that they are done. The checkpoint's
+ * note therefore lists the latest of those that have been written.
  */
 export class PartitionWriter {
   private checkpoint: Checkpoint | undefined;
@@ -46,7 +50,8 @@ export class PartitionWriter {
 
   async write(items: readonly Processed[]): Promise<void> {
     for (const part of transactionsOf(items)) {
-      // Another process may have had this partition meanwhile and shut this one out, which is no reason to leave the group.
+      // Another process may have held this partition meanwhile and fenced our producer. A second try takes it back,
+      // without leaving the consumer group.
       await this.commit(part).catch(() => this.commit(part));
     }
   }
@@ -56,7 +61,7 @@ export class PartitionWriter {
   }
 
   private async commit(items: readonly Processed[]): Promise<void> {
-    // Offsets that go back may be those of a topic that was made again, whose bookmark went with the old one.
+    // Offsets that go back may mean that the topic was recreated and its checkpoint is gone, so ask Kafka again.
     const known = this.checkpoint && items[0]!.record.offset >= this.checkpoint.offset ? this.checkpoint : undefined;
     this.checkpoint = undefined;
     const before = known ?? (await this.transactor.takeOver());
@@ -66,7 +71,8 @@ export class PartitionWriter {
     );
     if (fresh.length === 0) return void (this.checkpoint = before);
 
-    // A dead letter at the end of a partition lies beyond the bookmark, so mended code can also get it as a repeat.
+    // A dead letter at the end of a partition lies beyond the checkpoint, so fixed code may get it again with no
+    // redrive. It is noted too, so that a later redrive does not write it twice.
     const letters = known
       ? undefined
       : await this.due.find(

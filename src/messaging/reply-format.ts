@@ -3,7 +3,9 @@ import { headerOf, type IncomingRecord, type OutgoingRecord } from '../kafka/rec
 import { ERROR_CODES, TidemarkError } from '../errors.js';
 import { parseValue } from '../model/topic.js';
 
-/** As Spring for Apache Kafka has them: any bytes; a topic's name in UTF-8; a 4-byte big-endian integer. */
+/**
+ * The headers of Spring for Apache Kafka. In order: any bytes; a topic's name in UTF-8; a 4-byte big-endian integer.
+ */
 export const CORRELATION_ID = 'kafka_correlationId';
 export const REPLY_TOPIC = 'kafka_replyTopic';
 export const REPLY_PARTITION = 'kafka_replyPartition';

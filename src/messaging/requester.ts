@@ -22,8 +22,8 @@ export type Ask = <Question extends z.ZodType, Answer extends z.ZodType>(
 ) => Promise<{ correlationId: string; reply: z.output<Answer> }>;
 
 /**
- * A gateway's requests. All gateways share one topic of replies. Each reads one partition of it, with no consumer group,
- * from where that ended before its first request, and drops the replies that it is not waiting for.
+ * Sends a gateway's requests and waits for the replies. All gateways share one reply topic. Each reads one partition of
+ * it, with no consumer group, starting at the end before its first request, and ignores replies meant for others.
  */
 export class Requester {
   private readonly waiting = new Map<string, (reply: IncomingRecord) => void>();
@@ -45,7 +45,7 @@ export class Requester {
   constructor(
     private readonly brokers: Brokers,
     private readonly logger: Logger,
-    /** The responders' too. */
+    /** The clock for deadlines, which responders use too. */
     private readonly clock: ClusterClock,
   ) {
     this.publisher = new Publisher(brokers);

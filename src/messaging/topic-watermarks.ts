@@ -18,7 +18,7 @@ export interface TopicWriter {
   readonly consumer: string;
   /** Where a reaction keeps what it has yet to do. A processor holds nothing back. */
   readonly database: Database | undefined;
-  /** It has taken in all that was acknowledged before this. */
+  /** The instant up to which it has consumed its input. */
   passed(): Instant;
   onAdvance(listener: () => void): () => void;
 }
@@ -41,8 +41,9 @@ async function untilDone<Stored extends mongo.Document>(
 }
 
 /**
- * Gives an instant before which the writer has put everything into Kafka. What a reaction has taken in may still wait
- * for a retry, and then to be sent, so this waits for each in that order.
+ * Returns a function that gives an instant up to which all of the writer's output is in Kafka. Input that a reaction
+ * has consumed may still wait for a retry, and its output may then wait to be sent, so this waits for both, in that
+ * order.
  */
 function writtenBefore({ consumer, database, passed }: TopicWriter, signal: AbortSignal): () => Promise<Instant> {
   if (!database) return () => Promise.resolve(passed());
@@ -57,8 +58,9 @@ function writtenBefore({ consumer, database, passed }: TopicWriter, signal: Abor
 }
 
 /**
- * Carries freshness through a topic that has no relay. It announces where the topic ends, with the instant before which
- * the app's own writers had written everything; for a topic that only others write, that is now.
+ * Publishes watermarks for a topic that has no relay, so that its projections have an `asOf`. Each holds the topic's
+ * end offsets, and the instant up to which the app's own writers had written everything. If the app does not write to
+ * the topic, that instant is now.
  */
 export async function publishTopicWatermarks(
   options: {
