@@ -16,7 +16,7 @@ export interface CommandsOptions {
   readonly onOutcome?: (command: AnyCommand, outcome: string) => void;
 }
 
-/** The dispatcher that every command passes, whatever its store, so that all are replayed, traced and counted alike. */
+/** Every command passes through here, whatever its store, so that all are replayed, traced and counted alike. */
 export class Commands {
   private readonly senders = new Map<CommandStore, Sender>();
 

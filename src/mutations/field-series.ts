@@ -19,7 +19,7 @@ export interface SendId {
 export interface Caller {
   readonly actor: Actor;
   readonly idempotencyKey: string | undefined;
-  /** The commands of the first release that this operation's fields have replayed. */
+  /** Commands stored by Tidemark 0.1 that this operation's fields have already replayed. */
   readonly replayedFormer: Set<string>;
 }
 
@@ -29,7 +29,9 @@ export interface CommandArguments {
   readonly input?: object;
 }
 
-/** The `commandId` argument wins. Without it the id follows from `Idempotency-Key` and the field's place in the response. */
+/**
+ * The `commandId` argument wins. Without it, the id is made of `Idempotency-Key` and the field's path in the response.
+ */
 export function commandIdOf(caller: Caller, args: CommandArguments, { path }: GraphQLResolveInfo): string | undefined {
   const { actor, idempotencyKey } = caller;
   if (args.commandId != null || idempotencyKey === undefined) return args.commandId ?? undefined;
@@ -52,7 +54,7 @@ export function stableId(actor: Actor, commandId: string, { fieldName }: GraphQL
   );
 }
 
-/** The series of a field that has a command id. A repeat is the same field with the same arguments. */
+/** The `Series` for a mutation field that has a command id. A repeat is the same field with the same arguments. */
 export function fieldSeries(
   caller: Caller,
   commandId: string,

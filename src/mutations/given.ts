@@ -4,7 +4,10 @@ function byKey([a]: [string, unknown], [b]: [string, unknown]): number {
   return a < b ? -1 : 1;
 }
 
-/** JSON that equal values share, also those of custom scalars. `leaf` may replace each value that has no parts. */
+/**
+ * Canonical JSON: equal values, including those of custom scalars, give the same text. `leaf` may replace each
+ * primitive.
+ */
 function canonical(value: unknown, leaf: (value: unknown) => unknown): string {
   return JSON.stringify([value], (_, part: unknown) => {
     if (typeof part !== 'object' || part === null) return leaf(typeof part === 'bigint' ? String(part) : part);
@@ -14,7 +17,10 @@ function canonical(value: unknown, leaf: (value: unknown) => unknown): string {
   });
 }
 
-/** What a resolver or a handler was given, which unlike what it fetches or makes up is the same on every run. */
+/**
+ * The values that a resolver or a handler was given. They are the same on every run, unlike those that it fetches or
+ * generates (a price, a random id), so they are what identifies a command when the run is repeated.
+ */
 export class Given {
   readonly text: string;
   private readonly values = new Set<unknown>();
@@ -27,7 +33,10 @@ export class Given {
     return this.values.has(value);
   }
 
-  /** A hash of a command without the values that were not given. With none of those, it is the fingerprint. */
+  /**
+   * A hash of a command that leaves out the input values which were not given. If all were given, it is the
+   * fingerprint.
+   */
   likenessOf({ command, fingerprint }: CommandRequest): string {
     let isAllGiven = true;
     const text = canonical(command.input, (value) => {

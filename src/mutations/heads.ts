@@ -14,10 +14,10 @@ const SNAPSHOT_EVERY = 200;
 const CONTENDED_MS = 2000;
 const MAX_CACHED_STREAMS = 10_000;
 const MAX_CACHED_BYTES = 64 * 1024 * 1024;
-/** A state is taken to be as large as its events, up to this. */
+/** A state's size is estimated as that of its events, up to this. */
 const MAX_STATE_BYTES = 1024 * 1024;
 
-/** The end of a stream. */
+/** A stream's current state and version. */
 export interface Head {
   state: unknown;
   version: number;
@@ -26,7 +26,7 @@ export interface Head {
   /** The events and refusals since the last snapshot. */
   unsaved: number;
   bytes: number;
-  /** All its events. They are kept only for a state that must be folded again in order to be lent. */
+  /** All its events. Kept only if the state cannot be copied, so that a command must get one that is folded afresh. */
   history?: Event[];
 }
 
@@ -47,11 +47,16 @@ export class Heads {
     sizeCalculation: ({ bytes, history }) => Math.min(bytes + 1, history ? MAX_CACHED_BYTES : MAX_STATE_BYTES),
   });
 
-  /** The commands whose stream, the last time that it was not in the cache, turned out to be new. */
+  /**
+   * Names of commands whose stream was new the last time that it was loaded. Their next stream is guessed to be new
+   * too.
+   */
   private readonly beginners = new Set<string>();
   /** Streams on which a race was just lost. Their cached heads are likely stale, and a read costs less than a write. */
   private readonly contended = new LRUCache<string, true>({ max: 1000, ttl: CONTENDED_MS });
-  /** Streams that are loaded from their first event, with their history. */
+  /**
+   * Streams whose state cannot be copied (see `OpaqueState`). They are loaded from their first event, with `history`.
+   */
   private readonly opaque = new LRUCache<string, true>({ max: MAX_CACHED_STREAMS });
   private readonly loadEach = batched((streams: string[]) => this.loadAll(streams));
 
@@ -63,8 +68,8 @@ export class Heads {
   ) {}
 
   /**
-   * A head to decide on with no read, which may be behind the log. One from the cache is taken out of it, so that nothing
-   * unconfirmed is ever in it.
+   * Returns a head to decide on without a read. It may be behind the log, in which case the write fails on the unique
+   * index. A cached head is removed from the cache until `keep`, so the cache never holds unconfirmed state.
    */
   guess(stream: string, commands: readonly Command[]): Head | undefined {
     const head = this.cache.get(stream);

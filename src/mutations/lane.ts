@@ -7,20 +7,20 @@ import type { Sender, Turns } from './sender.js';
 import type { Series } from './series.js';
 import { IdTaken, type Earlier } from './store.js';
 
-/** A stored command that this run has read, and the send that it has answered, if any. */
+/** A command that an earlier run stored, and the send of this run that it has been paired with, if any. */
 interface Found {
   readonly earlier: Earlier;
   answered?: { readonly attempt: Attempt; readonly distance: number };
 }
 
-/** How far a send may be from a stored command to be paired with it, and whether it gets no further round. */
+/** One try at pairing a send: the greatest `distance` that it accepts, and whether it is the last try. */
 interface Round {
   readonly furthest: number;
   readonly isLast?: boolean;
 }
 
 const EARLY_ROUNDS: readonly Round[] = [{ furthest: EXACT }, { furthest: ALIKE }, { furthest: SAME_NAME }];
-/** It comes once the sends that run side by side have all had their chance to claim what is stored. */
+/** Runs once concurrent sends have all had their chance to claim a stored command. */
 const LAST_ROUND: Round = { furthest: SAME_NAME, isLast: true };
 
 const placeOf = ({ streamId, key }: Pick<Earlier, 'streamId' | 'key'>): string => key + streamId;
@@ -31,8 +31,8 @@ function withoutOne(names: readonly string[], name: string): string[] {
 }
 
 /**
- * A repeat has left out a stored command and sends one that is not stored. That one may be meant to replace the stored
- * one or to follow it. Carrying it out could do the work twice, and replaying could lose it, so it is refused.
+ * The error for a repeat that leaves out a stored command and sends a new one. The new one may be meant to replace the
+ * stored one or to follow it. Running it could do the work twice and replaying could lose it, so it is refused.
  */
 function leftOut(request: CommandRequest, { part }: Earlier): TidemarkError {
   if (part?.command === undefined) return new IdTaken(request);
@@ -43,13 +43,15 @@ function leftOut(request: CommandRequest, { part }: Earlier): TidemarkError {
 }
 
 /**
- * The commands of a series that could be taken for each other: those on one stream, an aggregate's creates, or those
- * whose streams were fetched or made up.
+ * When a request is repeated, its resolver may send its commands in another order, or with other fetched values, and
+ * each must still take effect only once. A lane pairs them with what is stored. It holds the commands of a series that
+ * could be mistaken for each other: those on one stream, an aggregate's creates, or those whose stream ids were fetched
+ * or generated.
  *
- * They are stored one at a time, under ids numbered with no gap. A first run therefore reads nothing, and so does a
+ * They are stored one at a time, under consecutively numbered ids. So a first run needs no lookup here, nor does a
  * repeat that sends the same commands in the same order. Any other repeat finds an id taken, reads what is stored, and
- * pairs its sends with that, the closest first, and never with a command of another name. A send that is left
- * over is carried out if every stored command has been claimed, and refused if not.
+ * pairs its sends with that: closest match first, and never with a command of another name. A send that is left over is
+ * carried out if every stored command has been claimed, and refused if not.
  */
 export class Lane {
   private readonly own: Turns = { queue: new Queue() };
@@ -59,10 +61,13 @@ export class Lane {
   private readonly taken = new Set<string>();
   /** By stream, the lowest number that may be free. */
   private readonly next = new Map<string, number>();
-  /** Commands that an earlier run had refused and went on without, and that this run has yet to send. */
+  /**
+   * Names of commands that were refused in an earlier run, which went on without them, and that this run has yet to
+   * send.
+   */
   private owed: readonly string[] = [];
   private readonly refused: string[] = [];
-  /** A command that may or may not be stored. Until it is sent again, no other can know its own number. */
+  /** A command whose outcome is unknown. Until it is sent again, no other command can know which number is free. */
   private unsure: { readonly fingerprint: string; readonly error: TidemarkError } | undefined;
 
   constructor(
@@ -76,7 +81,7 @@ export class Lane {
     for (const round of EARLY_ROUNDS) {
       const sent = await this.inTurn(attempt, round);
       if (sent) return sent;
-      // What is stored may belong to a send that runs beside this one and has yet to come.
+      // A stored command may belong to a concurrent send that has not arrived yet.
       if (round.furthest === EXACT) await this.series.waitForSiblings();
     }
     return (await this.inTurn(attempt, LAST_ROUND))!;
@@ -88,7 +93,8 @@ export class Lane {
 
   private inTurn(attempt: Attempt, round: Round): Promise<Sent | undefined> {
     const { request } = attempt;
-    // No index stops two copies of a request from making up two streams, so they take turns and look first.
+    // Two concurrent runs of a request could generate different stream ids, which no unique index would catch. So they
+    // take turns, and each first looks for what the other has stored.
     const isLoose = this.scope === 'loose';
     const turns = isLoose ? this.sender.turnsOf(`${request.command.aggregate.name}/${this.partOf}`) : this.own;
     return turns.queue.run(async () => {
@@ -106,7 +112,10 @@ export class Lane {
     });
   }
 
-  /** Undefined puts the send off to the next round: a stored command is unclaimed, or an older send must go first. */
+  /**
+   * Replays or carries out the send. Returns undefined to put it off to the next round, because a stored command is
+   * unclaimed or an older send must go first.
+   */
   private async settle(attempt: Attempt, { furthest, isLast }: Round): Promise<Sent | undefined> {
     for (const { name } = attempt.request.command; ;) {
       const isOwed = this.owed.includes(name);
@@ -124,7 +133,9 @@ export class Lane {
     }
   }
 
-  /** One that has answered another send counts only if this send is closer to it. */
+  /**
+   * The stored command that best matches the send. One that is already paired counts only if this send is closer to it.
+   */
   private closest(attempt: Attempt, furthest: number): Found | undefined {
     let [best, least]: [Found | undefined, number] = [undefined, Infinity];
     for (const found of this.found) {
@@ -139,8 +150,8 @@ export class Lane {
   private async replay(attempt: Attempt, found: Found): Promise<Sent> {
     const mistaken = found.answered?.attempt;
     found.answered = { attempt, distance: distance(attempt, found.earlier, this.partOf) };
-    // A send came too late to claim its own result, so the one that got it has not taken effect. Now it does, and since
-    // its sender holds the wrong result, the run must not end well.
+    // This stored command was wrongly paired with an earlier send, which therefore never took effect. Settle that send
+    // now. If it is newly stored, the resolver holds the wrong result for it, so the run must fail and be repeated.
     if (mistaken && (await this.settle(mistaken, LAST_ROUND))?.receipt.replayed === false) {
       throw new TidemarkError('OUTCOME_UNKNOWN', 'The commands came in another order. Repeat it with the same id.');
     }
@@ -186,7 +197,10 @@ export class Lane {
     }
   }
 
-  /** Reads what is stored under the next ids. False if there is nothing, or if other arguments have used them. */
+  /**
+   * Reads the commands stored under the next ids. False if there are none, or if a request with other arguments used
+   * them.
+   */
   private async readOn(request: CommandRequest): Promise<boolean> {
     for (let read = 0; ; read++) {
       const earlier = await this.sender.store.find(this.firstFree(request));

@@ -1,7 +1,7 @@
 import type { CommandRequest } from './request.js';
 import type { Earlier } from './store.js';
 
-/** A command of a series, with the hash of the part of it that was given. */
+/** A command of a series, with its likeness (see `Given.likenessOf`). */
 export interface Attempt {
   readonly request: CommandRequest;
   readonly likeness: string;
@@ -9,7 +9,7 @@ export interface Attempt {
 
 /** The same command, on the same stream. */
 export const EXACT = 0;
-/** It differs only in what was fetched or made up. */
+/** It differs only in values that were fetched or generated. */
 export const ALIKE = 1;
 /** The same request sent a command of this name, with other input. */
 export const SAME_NAME = 2;
@@ -21,7 +21,7 @@ export const SAME_NAME = 2;
 export function distance({ request, likeness }: Attempt, earlier: Earlier, partOf: string | undefined): number {
   const isSameStream = request.command.definition.creates || request.streamId === earlier.streamId;
   if (isSameStream && earlier.fingerprint === request.fingerprint) return EXACT;
-  // The first release did not store what the caller sent, so there only the command itself can be compared.
+  // Stored by another request, or by Tidemark 0.1, which recorded no request. Only an exact match counts then.
   if (earlier.part?.request !== partOf) return Infinity;
   if ((earlier.part?.likeness ?? earlier.fingerprint) === likeness) return ALIKE;
   // A reaction's ids are made of the command's name, so whatever it finds under them has that name.

@@ -43,7 +43,7 @@ function decideAt(request: LogRequest, state: Lendable, version: number, now: Da
     run();
   } catch (error) {
     if (error instanceof OpaqueState) throw error;
-    // A conflict tells the stream's version, which is not for a caller whom the aggregate turns away.
+    // A conflict reveals the stream's version, so a caller whom the aggregate denies access gets that error instead.
     if (error instanceof TidemarkError && ['UNAUTHENTICATED', 'FORBIDDEN', 'NOT_FOUND'].includes(error.code))
       throw error;
   }
@@ -75,8 +75,8 @@ function commitFor(request: LogRequest, state: Lendable, version: number, time: 
 }
 
 /**
- * Decides one stream's waiting commands, each on the state that those before it lead to, into one document. It
- * throws `OpaqueState` if it needs the head's history and that is missing.
+ * Decides one stream's waiting commands in order, each on the state that the earlier ones leave, to make one log
+ * document. Throws `OpaqueState` if it needs the head's `history` and that is missing.
  */
 export function plan<Request extends LogRequest>(
   head: Head,
@@ -93,7 +93,7 @@ export function plan<Request extends LogRequest>(
   for (const request of requests) {
     if (version - head.version >= MAX_COMMIT_EVENTS || bytes >= MAX_COMMIT_BYTES) break;
     if (commits.size >= MAX_DOCUMENT_COMMITS) break;
-    // A unique index does not look within a document, so a repeated id waits until the first is stored.
+    // A unique index does not catch duplicates within one document, so a repeated id waits until the first is stored.
     if (commits.has(request.key)) continue;
 
     const { aggregate } = request.command;

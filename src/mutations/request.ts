@@ -9,7 +9,9 @@ import type { Commit } from '../outbox/log-document.js';
 import type { Series } from './series.js';
 import type { VersionGuard } from './version-guard.js';
 
-/** All anonymous callers share one scope, so one could otherwise guess another's id and be handed their result. */
+/**
+ * All anonymous callers share one scope of command ids. With short ids, one could guess another's and get their result.
+ */
 export const MIN_ANONYMOUS_ID_LENGTH = 20;
 
 export interface SendOptions {
@@ -20,7 +22,7 @@ export interface SendOptions {
   readonly commandId?: string;
   /** How many commands under the same id come before this one on its stream, or among its aggregate's creates. */
   readonly nth?: number;
-  /** Whatever is stored under the id is the first result, even if its input differs. */
+  /** If true, a command stored under the same id counts as this one's first result, even if its input differs. */
   readonly idSuffices?: boolean;
   /** The run of a resolver or a handler that the command is part of. It then chooses the id. */
   readonly series?: Series;
@@ -33,7 +35,7 @@ export interface SendOptions {
   readonly causationId?: string;
   /** Of the span that the command is part of. */
   readonly traceparent?: string;
-  /** Stores a refusal too, so that a repeat gets the same answer whatever has changed. */
+  /** Also stores a refusal, so that a repeat gets the same answer even if the state has changed. */
   readonly storeOutcome?: boolean;
 }
 
@@ -43,9 +45,9 @@ export interface Part {
   readonly request?: string;
   /** The command's name. It is stored wherever `request` is. */
   readonly command?: string;
-  /** A hash of the command without what was fetched or made up. If missing, it is the fingerprint. */
+  /** A hash of the command without the values that were fetched or generated. If missing, it equals the fingerprint. */
   readonly likeness?: string;
-  /** `new`: the server made the stream's id. `loose`: the resolver fetched it or made it up. */
+  /** `new`: the server made the stream's id. `loose`: the resolver fetched or generated it. */
   readonly scope?: 'new' | 'loose';
   /** How many commands of its lane were stored before it, if any. */
   readonly nth?: number;
@@ -93,7 +95,7 @@ export function checkCommandId(field: string, id: string, actor: Actor): void {
   }
 }
 
-/** Whose command ids these are. */
+/** The namespace of an actor's command ids. */
 export function scopeOf({ sub }: Actor): string {
   return sub === null ? 'anonymous' : `user:${sub}`;
 }

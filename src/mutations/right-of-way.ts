@@ -4,7 +4,7 @@ import type { mongo } from 'mongoose';
 import { backoff, pause } from '../concurrency/retry.js';
 import type { Database } from '../mongo/cluster.js';
 
-/** A stream is hot after this many turns with no second between them, or after a lost race. Claims are read only then. */
+/** A stream is hot after this many turns less than a second apart, or after a lost race. Claims are read only then. */
 const HOT_TURNS = 8;
 const LOOK_EVERY_MS = 100;
 /** A claim that has held a writer up for this long is taken to be that of a process which has died. */

@@ -24,7 +24,7 @@ export class Sender {
     return guard ? guard.send(request, send, this.store) : send(request);
   }
 
-  /** The turns that copies of one request take in this process. */
+  /** The queue in which concurrent runs of one request take turns, within this process. */
   turnsOf(request: string): Turns {
     if (!this.shared.has(request)) this.shared.set(request, { queue: new Queue() });
     return this.shared.get(request)!;

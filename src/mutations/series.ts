@@ -6,26 +6,29 @@ import type { Sent } from './receipt.js';
 import { withOptions, type CommandRequest, type SendOptions } from './request.js';
 import type { Sender } from './sender.js';
 
-/** How long a repeat's sends that match nothing exactly wait for those that do. */
+/**
+ * In a repeat, how long a send with no exact match waits, so that concurrent sends can claim their exact matches first.
+ */
 const SIBLING_WAIT_MS = 500;
 
 export interface SeriesOptions {
   readonly given: Given;
   /** A hash of the caller, their id and what they sent. Omit it where nothing else can use the same ids. */
   readonly request?: string;
-  /** Commands with the same answer are counted together. */
+  /** Commands for which this returns the same text share a lane, and are numbered together. */
   readonly kindOf: (command: AnyCommand) => string;
   /** The id of the command that is stored after `nth` others of its kind. */
   readonly idOf: (command: AnyCommand, nth: number) => Pick<SendOptions, 'commandId' | 'nth'>;
   /** True for a stream id that a repeat might not come up with again. */
   readonly isLoose?: (streamId: string) => boolean;
-  /** The id that the first release gave these commands, if another, and which of them other fields have replayed. */
+  /** The id that Tidemark 0.1 gave these commands, if it differs, and those of them that other fields have replayed. */
   readonly former?: { readonly commandId: string; readonly replayed: Set<string> };
 }
 
 /**
- * The commands that one run of a resolver or a handler sends. If it runs again, each must find its own first copy. They
- * are counted by what they are and not by when they come, so those that run side by side keep their ids.
+ * The commands that one run of a resolver or a handler sends. If it runs again, each command must be matched with the
+ * one that was stored the first time. They are therefore numbered within their kind (see `Lane`) and not in overall
+ * order, so that concurrent sends keep their ids.
  */
 export class Series {
   private readonly lanes = new Map<string, Lane>();

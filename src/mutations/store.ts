@@ -9,7 +9,7 @@ export interface Earlier {
   readonly streamId: string;
   readonly key: string;
   readonly fingerprint: string;
-  /** Missing if the command was sent on its own, or by the first release. */
+  /** Missing if the command was not part of a series, or was stored by Tidemark 0.1. */
   readonly part?: Part;
   /** The first result, as the answer to this request. It throws a stored refusal. */
   replay(request: CommandRequest): Sent;

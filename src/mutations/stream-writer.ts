@@ -13,7 +13,7 @@ import { answer, type Sent } from './receipt.js';
 import type { LogRequest } from './request.js';
 import type { RightOfWay } from './right-of-way.js';
 
-/** A command that keeps losing races to other processes is given up after this long. */
+/** A command that keeps losing races to other processes fails after this long. */
 const CONTENTION_LIMIT_MS = 10_000;
 /** No command waits longer for its answer, however the driver's timeouts add up. Its write may still land. */
 const DEADLINE_MS = 12_000;
@@ -38,8 +38,9 @@ function outcomeUnknown(cause: unknown): TidemarkError {
 }
 
 /**
- * Carries out one stream's commands, a document at a time. Commands that arrive meanwhile go together into the next, so
- * a hot stream is not held to one command a round trip, and nothing is ever appended behind an unconfirmed document.
+ * Carries out one stream's commands, one log document at a time, so nothing is ever appended behind an unconfirmed
+ * document. Commands that arrive during a write go together into the next document, so a hot stream is not limited to
+ * one command for each round trip.
  */
 export class StreamWriter {
   /** Each with the timer of its deadline. */
@@ -143,7 +144,7 @@ export class StreamWriter {
       if (outcome.kind === 'failed' || !outcome.writes) unwritten.push(request);
       else this.settle(request, () => answer(request, outcome.stored, false, outcome.events));
     }
-    // A repeat is often refused, or has nothing left to do, precisely because its first copy took effect.
+    // A repeat is often refused, or has nothing left to do, precisely because the original took effect. So look first.
     if (unwritten.length > 0) await this.answerRepeats(unwritten);
     for (const request of unwritten) {
       const outcome = outcomes.get(request)!;

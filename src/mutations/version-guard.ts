@@ -11,7 +11,7 @@ function isConflict(error: unknown): boolean {
   return error instanceof TidemarkError && error.code === 'VERSION_CONFLICT';
 }
 
-/** True if an earlier copy of the request got past the guard. */
+/** True if an earlier run of the same request passed the version check and stored a command. */
 async function hasBegun(request: CommandRequest, store: CommandStore): Promise<boolean> {
   const partOf = request.options.series?.options.request;
   return partOf !== undefined && (await store.findParts(request, partOf)).some(({ part }) => part?.scope !== 'new');
