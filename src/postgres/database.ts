@@ -3,7 +3,7 @@ import { TidemarkError } from '../errors.js';
 
 const CONNECT_TIMEOUT_MS = 5000;
 const QUERY_TIMEOUT_MS = 60_000;
-/** SQLSTATE classes that speak of the server and not of the statement. */
+/** SQLSTATE classes that mean a problem with the server, and not with the statement. */
 const OUTAGE = /^(08|53|57|58)/;
 
 export type Query = <Row = Record<string, unknown>>(text: string, values?: readonly unknown[]) => Promise<Row[]>;
@@ -36,7 +36,7 @@ export class Database {
       .connect()
       .catch((error: unknown) => Promise.reject(unavailable(error)));
     let [broken, released] = [false, false];
-    // A connection that ends between two queries would otherwise end the process.
+    // With no listener, a connection that fails between two queries would crash the process.
     const onError = (): void => void (broken = true);
     client.on('error', onError);
     try {

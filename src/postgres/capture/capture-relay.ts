@@ -23,7 +23,9 @@ export interface CaptureRelayContext {
   readonly logger: Logger;
 }
 
-/** While this process holds the lease, it tells projectors up to what time Kafka has one source's commits. */
+/**
+ * Runs while this process holds a source's lease, and tells projectors up to what time Kafka has the source's commits.
+ */
 class Term {
   private ends: SavedEnds;
 
@@ -55,9 +57,10 @@ class Term {
   }
 
   /**
-   * An existing connector has many partitions, with no order between them. But it confirms an LSN to its slot only when
-   * Kafka has acknowledged all before it. So once the slot has passed where the log ended at some time, the topics' ends
-   * cover every commit before that time.
+   * Makes watermarks for an existing connector. It has many partitions with no order between them, so a heartbeat would
+   * prove nothing. But it confirms an LSN to its slot only once Kafka has acknowledged everything before it. So we
+   * sample the end of the write-ahead log, and once the slot passes a sample, the topics' ends cover every commit
+   * before it.
    */
   private async followSlot(signal: AbortSignal): Promise<void> {
     for (let samples: { instant: Instant; end: number }[] = []; !signal.aborted; await pause(SLOT_POLL_MS, signal)) {
@@ -97,7 +100,9 @@ class Term {
     }
   }
 
-  /** Connect leaves a failed task as it is. Returns what is wrong, if anything. */
+  /**
+   * Restarts a failed connector or task, which Kafka Connect does not do by itself. Returns what is wrong, if anything.
+   */
   private async reviveConnector(): Promise<string | undefined> {
     const { name } = this.capture;
     const client = this.capture.client();
@@ -115,7 +120,7 @@ class Term {
   }
 }
 
-/** The relay's work for a source: it registers the connector, keeps it running, and vouches for its topics. */
+/** The relay's work for a source: it registers the connector, keeps it running, and provides for its watermarks. */
 export async function runCaptureRelay(
   parent: CaptureRelayContext,
   capture: Capture,

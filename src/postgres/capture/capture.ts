@@ -24,7 +24,7 @@ export interface Addresses {
 export interface Slot {
   /** The connector has told PostgreSQL that Kafka has all before this LSN. */
   readonly confirmed: number;
-  /** Where the log ends now. */
+  /** The current end of the write-ahead log. */
   readonly end: number;
   readonly retainedBytes: number;
 }
@@ -95,7 +95,10 @@ export class Capture {
     }
   }
 
-  /** Unless `exactly`, the connector also goes on capturing what other code has asked of it. */
+  /**
+   * Creates or updates the connector. Unless `exactly`, it keeps capturing tables and columns that other code asked
+   * for.
+   */
   async register({ exactly }: { exactly: boolean }): Promise<void> {
     await this.migrated();
     await checkTables(this.database.query, this.tables);
@@ -106,7 +109,7 @@ export class Capture {
       const running = await client.config();
       const wanted = running && !exactly ? widened(this.config(), running) : this.config();
       const changed = differences(wanted, running).length > 0;
-      // Stopped first, so that no task with the old lists is still passing over changes when this returns.
+      // Stop it first, so that no task with the old include lists is still skipping changes when this returns.
       if (running && changed) await client.stop();
       if (changed) await client.configure(wanted);
       if (running && (changed || (await client.status())?.connector.state === 'STOPPED')) await client.resume();

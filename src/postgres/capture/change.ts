@@ -28,9 +28,12 @@ export interface RowChange {
 export type Change =
   | RowChange
   | { readonly kind: 'truncate'; readonly table: Table; readonly lsn: number }
-  /** Every row of these tables has been sent since `lsn`, so any other may have been deleted unseen. */
+  /**
+   * Every row of these tables has been sent since `lsn`. A row that was not may have been deleted without our seeing
+   * it.
+   */
   | { readonly kind: 'sweep'; readonly tables: readonly Table[]; readonly lsn: number }
-  /** A command's changes have all been sent. */
+  /** A checkpoint: all of a command's changes have been sent. */
   | { readonly kind: 'mark'; readonly source: PostgresSource; readonly streamId: string; readonly version: number }
   /** Every commit before this instant has been sent. */
   | {

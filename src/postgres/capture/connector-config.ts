@@ -8,7 +8,10 @@ const MAX_RECORD_BYTES = 16 * 1024 * 1024;
 const JSON_CONVERTER = 'org.apache.kafka.connect.json.JsonConverter';
 const LISTS = ['table.include.list', 'column.include.list'];
 
-/** Kafka orders nothing between partitions. In one, a heartbeat or a command's mark follows all that it vouches for. */
+/**
+ * One partition, since Kafka orders nothing across partitions, and a heartbeat or a command's checkpoint must follow
+ * the changes that it covers.
+ */
 export const OWN_TOPIC = { partitions: 1, maxRecordBytes: MAX_RECORD_BYTES } satisfies TopicOptions;
 
 export const OWN_FORMAT: RecordFormat = {

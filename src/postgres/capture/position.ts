@@ -17,10 +17,11 @@ export interface Read {
 export type Stamp = Logged | Read | { readonly kind: 'snapshot'; readonly lsn: number };
 
 /**
- * What one row has seen. LSNs go backwards between transactions, but a row's lock keeps them rising for that row.
+ * The newest change that one row has seen, used to drop repeats. LSNs can go backwards from one transaction to the
+ * next, but the row's lock keeps them rising for that row.
  *
- * A query or a snapshot cannot simply take a place among those LSNs: a transaction that was open at the time has lower
- * ones, and is not in the result. So each kind keeps its own place, and transaction ids decide between them.
+ * A query or a snapshot cannot be ordered by LSN alone: a transaction that was open at the time has lower LSNs, yet is
+ * not in the result. So each kind of stamp has its own fields, and transaction ids decide between them.
  */
 export interface Position {
   readonly lsn?: number;
@@ -50,11 +51,12 @@ export function newestLsn({ lsn = 0, snapshotLsn = 0, readLsn = 0 }: Position): 
 }
 
 function isNewInLog({ lsn = 0, txId, readLsn, readSnapshot }: Position, change: Logged): boolean {
-  // With no transaction id, a change below the query's LSN may or may not be in its result. Applying it converges.
+  // Skip a change that a query has already seen. With no transaction id we cannot tell, and applying it converges.
   if (readLsn !== undefined && change.txId !== undefined && sees({ lsn: readLsn, snapshot: readSnapshot! }, change)) {
     return false;
   }
-  // An insert is logged before it waits for its key, so it can lie below the delete that it waited for.
+  // An insert is logged before it waits for a lock on its key, so its LSN can be lower than that of the delete that it
+  // waited for. `lastCommit` shows that it came later.
   return change.lsn > lsn || (change.txId !== txId && (change.lastCommit ?? 0) > lsn);
 }
 

@@ -10,7 +10,7 @@ import type { Stamp } from './position.js';
 export interface TopicContents {
   readonly format: RecordFormat;
   readonly tables: readonly Table[];
-  /** Of the logical messages that Tidemark has written. Undefined where it writes none. */
+  /** The prefix of the logical messages that Tidemark writes. Undefined where it writes none. */
   readonly messagePrefix: string | undefined;
 }
 
@@ -20,7 +20,7 @@ const message = z.union([
   z.object({}).strict(),
 ]);
 
-/** The content of a logical message: a heartbeat, a command's mark, or nothing. */
+/** The content of a logical message: a heartbeat, a command's checkpoint, or nothing. */
 export type Message = z.infer<typeof message>;
 
 function cellsOf(fields: readonly Field[], row: Struct, { decimals, placeholder }: RecordFormat): Cells {
@@ -78,7 +78,7 @@ function readMessage({ topic, offset }: IncomingRecord, sent: unknown, contents:
   return [{ kind: 'mark', source: contents.tables[0]!.source, streamId: content.streamId, version: content.version }];
 }
 
-/** What a Debezium record means for these tables. It throws for one that cannot be placed. */
+/** Translates a Debezium record into changes to these tables. Throws for a record that it cannot interpret. */
 export function readRecord(record: IncomingRecord, contents: TopicContents): Change[] {
   const { format, tables } = contents;
   if (format.flattened) return readFlattened(record, contents);

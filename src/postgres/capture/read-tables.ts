@@ -25,7 +25,7 @@ function asText(field: Field): string {
   return declared.startsWith('json') ? `${nameOf(field)}::text` : `to_json(${nameOf(field)}) #>> '{}'`;
 }
 
-/** One statement, so that the stamp is that of the rows, and is there also when no row is. */
+/** Reads rows and their stamp in one statement, so that both come from one snapshot. No rows still gives a stamp. */
 async function select(
   query: Query,
   table: Table,
@@ -86,7 +86,7 @@ export async function readAgain(
   const tables = [...groupBy(changes, ({ table }) => table)].map(async ([table, asked]) => {
     const keys = [...new Set(asked.map(({ key }) => key))];
     const { changes: present, stamp } = await readMatching(queryFor(table), table, table.key, keys);
-    // The log can give out a commit a moment before queries see it, or longer while it waits for a standby.
+    // Logical decoding can emit a commit just before queries see it, or long before if it is waiting for a standby.
     if (asked.some((change) => change.stamp?.kind === 'log' && !sees(stamp, change.stamp))) {
       throw new Error(`A commit to ${table.fullName} is in Kafka and not yet visible in PostgreSQL.`);
     }

@@ -65,7 +65,7 @@ export function findParts(query: Query, source: string, request: string): Promis
   return query(`${STORED} WHERE source = $1 AND part ->> 'request' = $2`, [source, request]);
 }
 
-/** The transaction's last statement, so that its mark follows its changes to every table through Kafka. */
+/** Must be the transaction's last statement, so that the checkpoint message reaches Kafka after all its changes. */
 export async function storeCommand(
   query: Query,
   source: string,

@@ -24,7 +24,7 @@ type SqlRequest = CommandRequest<SqlCommand>;
 const ATTEMPTS = 5;
 const LOST_A_RACE = ['40001', '40P01'];
 
-/** Leaves the transaction, which rolls back the version that a repeat has taken. */
+/** Thrown to roll back the transaction, and with it the version that a repeated command has taken. */
 class Repeat extends Error {
   constructor(readonly stored: StoredCommand) {
     super();
@@ -110,7 +110,7 @@ export class SqlStore implements CommandStore<SqlCommand> {
       );
     const context = { id: streamId, now: this.clock.now(), actor: options.actor };
     const result = await command.run(sql, ...argumentsFor(request.input, context));
-    // Checked last, since a conflict tells the version, which is not for a caller whom the command turns away.
+    // Checked last: a conflict reveals the version, so a caller whom the command refuses must get that refusal instead.
     const { expectedVersion = version - 1 } = options;
     if (expectedVersion !== version - 1) throw versionConflict(expectedVersion, version - 1);
     const stored = { streamId, key, fingerprint, part, version, result: JSON.stringify(result) ?? null };

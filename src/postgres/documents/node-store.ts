@@ -10,7 +10,9 @@ const READ_BATCH = 50_000;
 
 const schema = new mongoose.Schema({ _id: String, parent: String }).index({ parent: 1 }, { sparse: true });
 
-/** The table rows behind one copy of a projection. The collections' names have them dropped with that copy. */
+/**
+ * Stores the table rows behind one generation. Its collections are named after the generation, and so dropped with it.
+ */
 export class NodeStore {
   private readonly nodes: () => Promise<mongo.Collection<StoredNode>>;
   private readonly truncations: () => Promise<mongo.Collection<{ _id: string; lsn: number }>>;
@@ -32,7 +34,7 @@ export class NodeStore {
     return unlessOvertaken(writeGuarded(await this.nodes(), 'writes', writes));
   }
 
-  /** For nodes whose earlier parents' documents no longer show them. */
+  /** Clears the nodes' `left`, once their earlier parents' documents no longer show them. */
   async forgetLeft(nodes: readonly StoredNode[]): Promise<void> {
     if (nodes.length === 0) return;
     const update = { $unset: { left: true as const } };
@@ -67,7 +69,7 @@ export class NodeStore {
     }
   }
 
-  /** The root above each of these nodes, for those that have an unbroken way up. */
+  /** The root above each of these nodes. A node with a missing ancestor is left out. */
   async rootsOf(ids: Iterable<string>): Promise<Map<string, string>> {
     const roots = new Map<string, string>();
     let climbing = [...ids].map((id) => ({ id, at: id }));

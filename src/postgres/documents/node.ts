@@ -2,7 +2,7 @@ import { keyFrom, type Cells, type RowChange } from '../capture/change.js';
 import { advance, newestLsn, type Position } from '../capture/position.js';
 import type { Place } from './table-projection.js';
 
-/** One table row at one place in a document. A delete carries only the key, so the parent is remembered here. */
+/** One table row at one place in a document. Debezium's delete carries only the key, so the parent is stored here. */
 export interface Node {
   /** `<place's path>/<key>`. */
   readonly _id: string;
@@ -38,7 +38,9 @@ export function nodeOf(place: Place, key: string, cells: Cells | null): Node {
   return { _id, parent, json: JSON.stringify(values), faults };
 }
 
-/** The cells with their left-out fields taken from the node, or undefined if it has none to give. */
+/**
+ * Fills in the fields that a record left out as unchanged, from the stored node. Undefined if the node has no values.
+ */
 function completed(place: Place, cells: Cells, node: Node): Cells | undefined {
   if (!cells.unchanged) return cells;
   if (node.json === undefined) return undefined;
@@ -57,7 +59,7 @@ export interface Folded {
   readonly node: StoredNode;
   /** How many of the changes made a difference to the row. */
   readonly changes: number;
-  /** The change from which on the row can be known only by reading it from PostgreSQL. */
+  /** Set if the changes do not determine the row, which must then be read from PostgreSQL. */
   readonly unknown: RowChange | undefined;
 }
 

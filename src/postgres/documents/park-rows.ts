@@ -2,7 +2,9 @@ import type { DueWork, PutOff } from '../../consumer/due-work.js';
 import type { Target } from '../../projector/builder.js';
 import type { Node } from './node.js';
 
-/** Goes before a root's id to name its whole document. No path has this character. */
+/**
+ * A prefix that makes a root's id into the key under which its whole document is parked. No path has this character.
+ */
 const DOCUMENT = '*';
 
 export function documentKey(root: string): string {

@@ -63,7 +63,7 @@ async function compare(check: TableCheck, ids: readonly string[]): Promise<Suspe
   });
 }
 
-/** Reads again every row that PostgreSQL or the copy has under this root. */
+/** Reads again every row that PostgreSQL or the generation has under this root. */
 async function repair(check: TableCheck, id: string): Promise<boolean> {
   const { projection, target, writer, signal } = check;
   const root = rootNodeId(projection.root, id);
@@ -76,8 +76,8 @@ async function repair(check: TableCheck, id: string): Promise<boolean> {
 }
 
 /**
- * Every change below a root gives its document a new revision. So if it still has the one that it had before PostgreSQL
- * was read, when `asOf` has passed that reading, lag does not explain the difference.
+ * Returns the suspects that are real drift. Every change below a root gives its document a new revision. So if `asOf`
+ * has passed the time at which PostgreSQL was read and the revision is unchanged, lag does not explain the difference.
  */
 async function confirm(check: TableCheck, due: readonly Suspect[]): Promise<Drift[]> {
   if (due.length === 0) return [];
@@ -107,7 +107,7 @@ async function* comparisons(check: TableCheck, from: Cursor): AsyncGenerator<{ c
   } while (afterKey);
 }
 
-/** Compares a copy's documents with ones made from PostgreSQL itself. */
+/** Compares a generation's documents with ones made from PostgreSQL itself. */
 export async function* reconcileTables(check: TableCheck, saved: unknown): AsyncGenerator<Slice> {
   const { projection, target } = check;
   const patience = PATIENCE_MS[tablesOf(projection).some(({ source }) => source.existing) ? 'existing' : 'own'];

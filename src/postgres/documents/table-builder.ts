@@ -37,7 +37,9 @@ function sourceFor(topic: string, tables: readonly Table[], capture: Capture, bo
   };
 }
 
-/** A heartbeat's own offset is what the topic must be read to, for every copy that follows it. */
+/**
+ * Turns the newest heartbeat into a watermark: a generation that has read past its offset is fresh as of its instant.
+ */
 async function publishWatermark(board: BoardStore, changes: readonly Change[]): Promise<void> {
   const beats = changes.filter((change) => change.kind === 'beat');
   for (const [topic, heard] of groupBy(beats, (beat) => beat.topic)) {
@@ -53,7 +55,7 @@ export function tableBuilder(projection: TableProjection, context: TableBuilderC
   const queryFor = ({ source }: Table): Query => captureOf(source).database.query;
   const writerFor = (target: Target): TableWriter =>
     new TableWriter(projection, target, (changes) => readAgain(queryFor, changes));
-  // With the children read first, a new copy writes each document once, when its root arrives.
+  // With the children read first, a new generation writes each document once, when its root arrives.
   const topics = groupBy(tablesOf(projection).reverse(), (table) => topicOf(table, namespacePrefix));
 
   return {

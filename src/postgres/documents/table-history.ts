@@ -13,7 +13,7 @@ interface Cursor {
   /** Where the database stood when the reading began. */
   readonly lsn: number;
   readonly snapshot: string;
-  /** The index of a table; or, after the last, the commands' marks. */
+  /** The index of a table; or, after the last, the commands' checkpoints. */
   readonly step: number;
   readonly after: (string | null)[] | null;
 }
@@ -43,7 +43,9 @@ async function* readFrom(capture: Capture, tables: readonly Table[], from: Curso
   }
 }
 
-/** The tables themselves, for a copy that is new or whose records Kafka has dropped. Give children before parents. */
+/**
+ * The tables themselves, for a generation that is new or whose records Kafka has dropped. Give children before parents.
+ */
 export function tableHistory(
   capture: Capture,
   tables: readonly Table[],
@@ -60,8 +62,8 @@ export function tableHistory(
     async *read(saved) {
       await capture.prepared();
       if (saved) return yield* readFrom(capture, tables, saved as Cursor);
-      // A connector that has not begun will send every row in its snapshot, so there is no need to read them. That does
-      // not hold after an earlier connector: its last announcement would make the empty copy look up to date.
+      // A connector that has not started will send every row in its snapshot, so there is no need to read them. That
+      // does not hold after an earlier connector, whose last watermark would make the empty generation look up to date.
       if (!capture.source.existing && !(await capture.slot()) && !hasWatermark()) return;
       // The capture must start first, or a change made after the tables are read would be missed by both.
       while (!(await capture.slot()) || (await capture.unpublished()).some((table) => tables.includes(table))) {

@@ -120,7 +120,10 @@ export function defineTableProjection<
   const Lists extends Readonly<Record<string, ListDefinition<ScalarField<FieldsOf<Declared>>>>> = Nothing,
 >(options: {
   readonly name: string;
-  /** Raise it when the tables, columns or nesting change. The projector then builds a second copy and switches to it. */
+  /**
+   * Raise it when the tables, columns or nesting change. The projector then builds a second generation and switches to
+   * it.
+   */
   readonly version: number;
   readonly root: Table<Declared>;
   readonly nest?: Children;

@@ -16,9 +16,9 @@ export type ReadAgain = (changes: readonly RowChange[]) => Promise<RowChange[]>;
 type Touched = Map<string, { readonly place: Place; readonly changes: RowChange[] }>;
 
 /**
- * Brings one copy up to a batch of changes, in two steps and with no transaction: the rows' nodes first, and then the
- * documents above them. The second step runs for repeated changes too, so a batch that was cut short is finished when it
- * comes again. Each writer reads the tree only after it has written its own nodes, so of two that work on one tree, at
+ * Applies a batch of changes to one generation in two steps, with no transaction: first the rows' nodes, then the
+ * documents that contain them. The second step also runs for repeated changes, so an interrupted batch is completed
+ * when it is delivered again. A writer reads a tree only after writing its own nodes, so of two concurrent writers at
  * least one sees the work of both.
  */
 export class TableWriter {
@@ -102,7 +102,7 @@ export class TableWriter {
     }
     const { projection, target } = this;
     const unfit = await writeDocuments({ root: projection.root, nodes: this.nodes, target, signal }, roots);
-    // A deleted row keeps its last parent, which spares every delete a second write.
+    // A deleted row keeps its `left`, which spares every delete a second write.
     await this.nodes.forgetLeft(nodes.filter(({ left, json }) => left && json !== undefined));
     await parkRows(target, nodes, [...roots.keys()], unfit);
   }
@@ -133,7 +133,7 @@ export class TableWriter {
       for (const { node, changes } of folded) counts.set(node._id, Math.max(changes, counts.get(node._id) ?? 0));
       if (!(await this.nodes.write(writes))) continue;
 
-      // Read after the write: a process that truncates meanwhile either finds these nodes or is found here.
+      // Read after the write: a concurrent truncation then either sees these nodes, or is seen here.
       this.truncations = await this.nodes.readTruncations();
       const isTruncated = ({ _id, json, position }: StoredNode): boolean =>
         json !== undefined && newestLsn(position) < (this.truncations.get(splitNodeId(_id).path) ?? 0);

@@ -4,7 +4,9 @@ import type { RowStore } from '../../rows/row-store.js';
 import type { Change } from '../capture/change.js';
 import { aggregateOf } from '../tables/source.js';
 
-/** Tells those who wait for these commands' tokens that the documents have them. */
+/**
+ * Raises the checkpoints of these commands' streams, which releases the reads that wait for their consistency tokens.
+ */
 export async function writeCheckpoints(
   store: RowStore,
   checkpoints: readonly Extract<Change, { kind: 'mark' }>[],

@@ -17,7 +17,10 @@ export interface DocumentWriter {
   readonly signal: AbortSignal;
 }
 
-/** Returns false if another writer was first. Each document is read before its nodes, so it never gets older ones. */
+/**
+ * Returns false if another writer was first. Documents are read before their nodes, so the guard keeps a document from
+ * being overwritten with older nodes.
+ */
 async function writeOnce(
   { root, nodes, target, signal }: DocumentWriter,
   roots: readonly (readonly [string, number])[],

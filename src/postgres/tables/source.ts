@@ -29,7 +29,9 @@ export function defineSource(options: {
   return { name, setting, migrations, existing: existing && describeExisting(name, existing) };
 }
 
-/** What tokens and marks call a source's streams. No aggregate's name has a dot. */
+/**
+ * The aggregate name for a source's streams, in consistency tokens and checkpoints. No real aggregate's name has a dot.
+ */
 export function aggregateOf({ name }: PostgresSource): string {
   return `sql.${name}`;
 }
