@@ -15,7 +15,9 @@ export interface ChangeBatch<Change> {
   readonly resumeToken: ResumeToken;
 }
 
-/** A place that is not after any write that a later majority read could miss. */
+/**
+ * A starting point for a change stream, such that every write is either seen by a later majority read or in the stream.
+ */
 export async function resumeTokenNow(database: Database): Promise<{ startAtOperationTime: mongo.Timestamp }> {
   const native = await database.native();
   return native.client.withSession(async (session) => {
@@ -25,8 +27,8 @@ export async function resumeTokenNow(database: Database): Promise<{ startAtOpera
 }
 
 /**
- * Follows a database's majority-committed changes, in the batches in which they arrive, until the signal aborts. With
- * `only`, MongoDB need not unpack the batched writes to other collections in order to pass them over.
+ * Follows a database's majority-committed changes, in the batches in which they arrive, until the signal aborts. `only`
+ * names a single collection to watch, which spares MongoDB unpacking batched writes to the others just to skip them.
  */
 export async function* followChanges<Change extends mongo.Document>(
   database: Database,

@@ -3,10 +3,10 @@ const SAMPLE_MS = 1000;
 const DRIFT = 0.001;
 
 /**
- * MongoDB's clock, as a process can know it. Processes' own clocks differ and jump, so any time that one process writes
- * and another reads is taken from here. A round trip shows that MongoDB read its clock between the question and the
- * answer, which bounds the difference from this machine's monotonic clock. Using the clock keeps those bounds fresh,
- * and they carry on through an outage. Until MongoDB has first answered, the process's own clock stands in.
+ * An estimate of MongoDB's clock. Processes' own clocks differ and jump, so any time that one process writes and
+ * another reads is taken from here. MongoDB reads its clock between our request and its reply, which bounds its offset
+ * from this machine's monotonic clock. The bounds are refreshed as the clock is used, and stay usable through an
+ * outage. Until MongoDB has first answered, the process's own clock stands in.
  */
 export class ClusterClock {
   private offset: { low: number; high: number; measuredAt: number } | undefined;

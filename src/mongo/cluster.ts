@@ -58,7 +58,10 @@ export class Cluster {
     return new Database(this, this.prefix + name);
   }
 
-  /** Call it before a write, to tell an outage from an unknown outcome. It costs nothing while a primary is known. */
+  /**
+   * Call this before a write. If it throws, nothing was sent, so the caller can report an outage and not an unknown
+   * outcome. It costs nothing while a primary is known.
+   */
   async awaitPrimary(): Promise<void> {
     if (this.hasPrimary) return;
     try {
@@ -81,7 +84,7 @@ export class Cluster {
         set[how](`${address}/${connectionId}`);
         Object.assign(this.pool, { open: open.size, inUse: inUse.size });
       };
-    // One that was made while connecting is first heard of when it is used.
+    // A connection opened before these listeners were added is first seen when it is checked out.
     client
       .on('connectionReady', count(open, 'add'))
       .on('connectionCheckedOut', count(open, 'add'))
@@ -90,7 +93,7 @@ export class Cluster {
   }
 }
 
-/** `work` may run again, so it reads what it needs inside and lets every error leave. */
+/** `work` may be retried, so it must do its reads inside the transaction and must not swallow errors. */
 export function transactionOn<Result>(
   { client }: mongo.Db,
   work: (session: mongo.ClientSession) => Promise<Result>,
@@ -123,7 +126,7 @@ export class Database {
     });
   }
 
-  /** One that exists keeps whatever options an operator has given it. */
+  /** A collection that exists already keeps whatever options an operator has given it. */
   async createCollection(name: string): Promise<void> {
     try {
       await (await this.native()).createCollection(name);
@@ -132,7 +135,9 @@ export class Database {
     }
   }
 
-  /** Builds a schema's indexes in one pass over a collection, however long that takes, and with a member away too. */
+  /**
+   * Builds a schema's indexes in one pass over a collection, with no timeout. It needs only a majority of the members.
+   */
   async buildIndexes(name: string, schema: Schema): Promise<void> {
     const indexes = schema.indexes().map(([key, options]) => ({ ...options, key }) as mongo.IndexDescription);
     const options = { commitQuorum: 'majority', socketTimeoutMS: 0 };

@@ -2,7 +2,7 @@ import mongoose, { type mongo } from 'mongoose';
 import { timeLimitOn } from './secondary-reads.js';
 
 const { BSON } = mongoose.mongo;
-/** The driver wrote the text, so it is UTF-8. */
+/** Skips validation: the driver wrote the text, so it is valid UTF-8. */
 const DECODING = { validation: { utf8: false } } as const;
 
 function encodedCursor<Stored extends mongo.Document>(
@@ -43,7 +43,10 @@ export function decode<Stored>(bytes: Uint8Array): Stored {
   return BSON.deserialize(bytes, DECODING) as Stored;
 }
 
-/** For hot paths. The driver copies its options for each document that it decodes, at half the cost again. */
+/**
+ * A faster `find().toArray()`. The driver copies its options for each document that it decodes, which adds half to the
+ * cost.
+ */
 export async function findAll<Stored extends mongo.Document>(
   collection: mongo.Collection<Stored>,
   filter: mongo.Filter<Stored>,

@@ -1,11 +1,11 @@
 import mongoose from 'mongoose';
 
-/** With the default wait for a token before it, a query still ends within 15 s. */
+/** Added to the default wait for a consistency token, this still ends a query within 15 s. */
 const READ_DEADLINE_MS = 8000;
 
 /**
- * For a read that a caller is waiting for. The driver's own timeouts do not bound it: they add up over a retry and over
- * the batch ahead, and a server that is silent, not gone, runs each of them out.
+ * Bounds a read that a caller is waiting for. The driver's timeouts do not: they add up over a retry and over the batch
+ * ahead, and a server that hangs runs out each of them.
  */
 export function withReadDeadline<Result>(read: Promise<Result>): Promise<Result> {
   return new Promise((resolve, reject) => {

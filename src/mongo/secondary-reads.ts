@@ -13,7 +13,7 @@ export function timeLimitOn({ readPreference }: Pick<mongo.Collection, 'readPref
   return readPreference?.mode === 'secondaryPreferred' ? { maxTimeMS: SECONDARY_TIMEOUT_MS } : {};
 }
 
-/** Reads from secondaries that never show less than this process already knows. */
+/** Reads from secondaries without going back in time: a read never shows less than this process has already seen. */
 export class SecondaryReads {
   readonly database: Database;
   private seen: mongo.Timestamp | undefined;
@@ -21,7 +21,7 @@ export class SecondaryReads {
 
   constructor(
     private readonly primary: Database,
-    /** The time of the newest change that the process has heard of in another way. */
+    /** The time of the newest change that the process has seen by other means, such as the feed. */
     private readonly heard: () => mongo.Timestamp | undefined,
   ) {
     this.database = new Database(primary.cluster, primary.name, { readPreference: 'secondaryPreferred' });
