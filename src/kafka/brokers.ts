@@ -23,7 +23,7 @@ function isUnknownTopic(error: Error & { type?: string }): boolean {
   return error.type === 'UNKNOWN_TOPIC_OR_PARTITION' || (error.cause instanceof Error && isUnknownTopic(error.cause));
 }
 
-/** A Kafka cluster. Outside this folder, topics and groups go by their names without the namespace. */
+/** A Kafka cluster. It adds and strips the namespace prefix, so code outside this folder uses names without it. */
 export class Brokers {
   readonly client: Kafka;
   /** Sends and transactions that have failed, for the metrics. */

@@ -7,8 +7,8 @@ interface ConsumerGroup {
 }
 
 /**
- * kafkajs sends a heartbeat once the system clock has passed the time of the last. After that clock is set back it would
- * send none until then, and its group would drop the member again and again.
+ * kafkajs times its heartbeats by the system clock. If that is set back, it sends none until the clock has caught up,
+ * and the group drops the member again and again. So a last request that lies in the future is forgotten.
  */
 function keepHeartbeatsGoing(): void {
   const prototype = prototypeToPatch<ConsumerGroup>(createRequire(import.meta.url), {

@@ -42,9 +42,9 @@ export interface Position {
 }
 
 /**
- * One member of a consumer group. kafkajs only fills a bounded queue here, so fetching overlaps with handling, one batch
- * spans all partitions, and heartbeats go on however long a batch takes. A member that fails is not mended: `take`
- * throws, and its owner makes a new one.
+ * One member of a consumer group. kafkajs only fills a bounded queue here, so fetching overlaps with handling, one
+ * batch spans all partitions, and heartbeats go on however long a batch takes. A member does not recover from a
+ * failure: `take` throws, and its owner makes a new one.
  */
 export class Member {
   private readonly consumer: Consumer;
@@ -61,7 +61,7 @@ export class Member {
     private readonly brokers: Brokers,
     private readonly group: string,
     private readonly topics: readonly TopicStart[],
-    /** Called when `take` has something new to say. */
+    /** Called when there is something new for `take`: records, an assignment or a failure. */
     private readonly wake: () => void,
   ) {
     this.consumer = brokers.client.consumer({
@@ -198,7 +198,7 @@ export class Member {
     const from = this.find(batch.topic, batch.partition);
     if (!from || this.leaving || this.failure || payload.isStale()) return;
 
-    // kafkajs answers an offset that is out of range by moving to the oldest record, without a word.
+    // If an offset is out of range, kafkajs silently moves to the oldest record. Detect that here.
     const fetched = Number((batch as unknown as { fetchedOffset: string }).fetchedOffset);
     if (fetched > from.received) return this.fail(this.offsetsLost(from.topic));
     if (fetched < from.received) {

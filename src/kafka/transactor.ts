@@ -7,7 +7,7 @@ import type { OutgoingRecord } from './record.js';
 /** A killed writer's open transaction holds its topics' readers back until it is taken over, or for about this long. */
 const TRANSACTION_TIMEOUT_MS = 60_000;
 
-/** Groups with this ending have no members. They only keep a transactor's bookmark. */
+/** Groups with this ending have no members. They only keep a transactor's checkpoint. */
 export const CHECKPOINT_GROUP = '.done';
 
 type Sends = Iterable<readonly [topic: string, records: readonly OutgoingRecord[]]>;
@@ -19,8 +19,8 @@ export interface Checkpoint {
 }
 
 /**
- * Writes records exactly once, as readers of committed records see it. Opening it shuts out every earlier transactor of
- * the same name and partition, so the bookmark that it then reads stays true until one of its own commits fails.
+ * Writes records exactly once, as seen by `read_committed` consumers. `takeOver` fences every earlier transactor of the
+ * same name and partition, so the checkpoint that it then reads stays true until one of this one's commits fails.
  */
 export class Transactor {
   private open: { producer: Producer; begun: Transaction | undefined } | undefined;
@@ -28,7 +28,7 @@ export class Transactor {
   constructor(
     private readonly brokers: Brokers,
     private readonly name: string,
-    /** The partition under which the bookmark is kept. */
+    /** The partition under which the checkpoint is kept. */
     private readonly topic: string,
     private readonly partition: number,
   ) {}
@@ -52,7 +52,7 @@ export class Transactor {
     return { offset, note };
   }
 
-  /** After a failure the outcome is unknown: call `takeOver`, whose bookmark tells. */
+  /** After a failure the outcome is unknown. Call `takeOver`, whose checkpoint shows whether the commit happened. */
   commit(sends: Sends, checkpoint: Checkpoint): Promise<void> {
     return this.transact(sends, checkpoint).catch((error: unknown) => {
       this.brokers.failedSends++;
