@@ -7,8 +7,8 @@ import type { System } from './system.js';
 const STOPPED_MS = 2000;
 
 /**
- * True if nothing was on its way to a copy when this was called: no event in an outbox, and no record that its group has
- * not committed. It vouches for the copy as `asOf` does, also while no relay or projector runs.
+ * True if nothing was on its way to the generation when this was called: no event in an outbox, and no record that its
+ * group has not committed. That proves it fresh, as `asOf` would, even while no relay or projector runs.
  */
 async function isDrained({ brokers, logOf }: System, builder: Builder, generation: string): Promise<boolean> {
   // Events move from the outbox to Kafka, so the outbox is looked at first.
@@ -25,7 +25,10 @@ export interface DrainedTarget extends Target {
   refresh(): Promise<void>;
 }
 
-/** With no app running `asOf` stands still, and a deleted row would pass for lag. This moves it on where it can. */
+/**
+ * With no app running, `asOf` stands still, so the reconciler would take a deleted row for lag. This wraps a target so
+ * that its `asOf` moves up to the last time at which `isDrained` held.
+ */
 export function withDrainedAsOf(system: System, builder: Builder, target: Target): DrainedTarget {
   let [drainedAt, lags] = [0, false];
   return {

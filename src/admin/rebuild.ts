@@ -8,7 +8,7 @@ import { builderNamed, type System } from './system.js';
 
 const POLL_MS = 200;
 
-/** Asks the projectors for a new copy, or finds the one that they are building. */
+/** Asks the projectors for a new generation, or finds the one that they are building. */
 export async function startRebuild(system: System, projection: string): Promise<Generation> {
   const builder = builderNamed(system, projection);
   await builder.checkRebuild?.();
@@ -19,7 +19,7 @@ export async function startRebuild(system: System, projection: string): Promise<
   return { version, epoch, generation };
 }
 
-/** Reports on a copy until it is live. It throws if that cannot happen without an operator. */
+/** Reports on a generation until it is live. It throws if that cannot happen without an operator. */
 export async function* followRebuild(
   system: System,
   projection: string,

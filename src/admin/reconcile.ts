@@ -38,7 +38,9 @@ async function reconcileGeneration(
   return { ...report, findings: [...findings.values()] };
 }
 
-/** If a rebuild switches meanwhile, the old copy is about to be dropped, so the pass starts again on the new one. */
+/**
+ * If a rebuild switches meanwhile, the old generation is about to be dropped, so the pass starts again on the new one.
+ */
 async function reconcileLive(system: System, builder: Builder, repair: boolean): Promise<ReconcileReport[]> {
   const { name, version } = builder.model;
   const { board } = system;

@@ -37,7 +37,7 @@ export async function startNewEpoch(system: System & { writeDatabase(module: Mod
 
   for (const log of logs.values()) {
     await log.setEpoch(epoch);
-    // Its place in the oplog would bring the lost events back. With none, it publishes the log again.
+    // The relay's resume token could bring the lost events back from the oplog. With none, it publishes the log again.
     await relayLease(log).remove();
   }
   const watermarks = modules.flatMap(({ aggregates }) =>
@@ -55,13 +55,14 @@ export async function startNewEpoch(system: System & { writeDatabase(module: Mod
     const followsLog = [...builder.aggregates, ...builder.model.follows].some((name) => logged.has(name));
     const code = codeOf(builder.model, followsLog ? epoch : await builder.epoch());
     const { live } = await board.changeControl(builder.model.name, (control) => {
-      // Rows that do not come from a log stay, and only learn which tokens are current.
+      // Rows that do not come from a log are kept. They only take the new epoch, so that new consistency tokens match.
       if (control && builder.aggregates.length === 0)
         return { ...control, live: { ...control.live, epoch: code.epoch } };
       const begun = beginRebuild(control, code, board.clock.latest());
       return begun.next ? switchToNext({ ...begun, sequence: 0 }, board.clock.latest()) : begun;
     });
-    // What a projection of topics knows of the streams behind its records would vouch for versions that are used again.
+    // A projection of topics has checkpoints for upstream streams. They name versions that will now be reused, so they
+    // go.
     await (
       await new RowStore(board.database, builder.model, live).checkpoints()
     ).deleteMany({ shares: { $exists: true } });

@@ -15,7 +15,7 @@ export async function inspectStream(
   if (after < 0) throw badInput('after', 'expected 0 or more');
   const stream = streamName(aggregate, id);
   const log = system.logOf(aggregate);
-  // The marks come first, so that none is ahead of the head.
+  // Read the checkpoints first, so that none is ahead of the head.
   const checkpoints: Omit<StreamRowReport, 'behind'>[] = [];
   for (const { model } of system.builders.filter((builder) => builder.aggregates.includes(aggregate))) {
     const { store, parking } = targetOf(
