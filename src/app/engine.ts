@@ -137,9 +137,9 @@ export class Engine implements System {
     );
   };
 
-  /** All that a log had stored before this time is in Kafka. It is 0 if no such time can be vouched for. */
+  /** Everything that the log stored before this time is in Kafka. It is 0 if no such time is known. */
   relayedAt(log: Log): number {
-    // A relay announces all of its log's topics together.
+    // A relay publishes the watermarks of all its log's topics together, so any one of them will do.
     for (const [aggregate, own] of this.logsByAggregate) {
       if (own !== log) continue;
       const { at = 0 } = this.board.view.watermark(topicOf(aggregate)) ?? {};

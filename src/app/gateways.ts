@@ -14,14 +14,14 @@ import { adminSchema, appSchema } from './schema.js';
 
 const MAX_ADMIN_REQUESTS = 100;
 
-/** Only operators have business at the admin gateway, so all other callers together get one share of it. */
+/** The admin gateway is for operators, so all other callers together get one caller's share of it. */
 class AdminAdmission extends Admission {
   override callerOf(transport: Transport): string {
     return hasRole(transport.actor) ? super.callerOf(transport) : 'not an operator';
   }
 }
 
-/** How callers are let in. */
+/** How callers are authenticated, and which origins they may come from. */
 export interface AuthPolicy {
   readonly authenticate: Authenticate;
   readonly origins: OriginPolicy;
@@ -67,7 +67,7 @@ export function createGateways(
     new Gateway({
       ...shared,
       path: '/admin/graphql',
-      // Its own, so that operators get in while the gateway is full.
+      // A separate admission, so that operators get in while the main gateway is full.
       admission: new AdminAdmission({ ...engine.settings.admission, requests: MAX_ADMIN_REQUESTS }),
       schema: adminSchema(),
       examples: [

@@ -7,9 +7,9 @@ import { DRAIN_MS, type Runtime } from './runtime.js';
 
 /** Longer than common load balancers keep an idle connection, so that they close it first. */
 const KEEP_ALIVE_MS = 75_000;
-/** A client that sends its request this slowly is holding a place that others could use. */
+/** A client that sends its request this slowly is holding capacity that others could use. */
 const REQUEST_TIMEOUT_MS = 30_000;
-/** Room for the most tokens that `Tidemark-After` may hold. */
+/** Room for the most consistency tokens that `Tidemark-After` may hold. */
 const MAX_HEADER_BYTES = 64 * 1024;
 const LISTEN_BACKLOG = 4096;
 const IDLE_SWEEP_MS = 50;

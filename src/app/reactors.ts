@@ -47,7 +47,7 @@ export function reactorsOf(
     logger: engine.logger.child(part),
   });
 
-  /** Whatever writes to a topic says how far it has come, so that freshness can pass through it. */
+  /** A consumer that writes to a topic reports its progress, from which that topic's watermarks are made. */
   function report<Item>(
     writer: Pick<Writer, 'kind' | 'name'>,
     sources: readonly Events[],
@@ -75,7 +75,7 @@ export function reactorsOf(
   ];
 }
 
-/** Announces every outside topic that feeds one of this process's projections, however indirectly. */
+/** Publishes watermarks for every outside topic that feeds one of this process's projections, however indirectly. */
 export function watermarkPublishersOf(engine: Engine, signal: AbortSignal): Promise<void>[] {
   const { config, modules, board, brokers, logger } = engine;
   const sources = modules.flatMap(({ projections }) => projections.flatMap((projection) => projection.sources));
@@ -96,7 +96,7 @@ export function watermarkPublishersOf(engine: Engine, signal: AbortSignal): Prom
   });
 }
 
-/** Resolves once the starting point of every reaction in the config is stored, which takes as long as an outage does. */
+/** Resolves once the starting point of every reaction in the config is stored. It retries through any outage. */
 export function noteDeployments(engine: Engine, signal: AbortSignal): Promise<void> {
   const modules = engine.config.modules.filter(({ reactions }) => reactions.length > 0);
   return withScope(signal, (scope, done) =>

@@ -87,7 +87,7 @@ export function startWorkers(engine: Engine, feed: Feed, roles: ReadonlySet<Role
     roles.has(role) && !signal.aborted ? work(engine, signal) : [];
 
   const feeding = feed.run(following.signal);
-  // An operation of the program has no roles, and is no deployment.
+  // A one-off CLI command has no roles, and does not count as a deployment.
   const noted = roles.size > 0 ? noteDeployments(engine, signal) : Promise.resolve();
   const loaded = Promise.race([feed.loaded, stopped]);
   const tasks = [

@@ -25,7 +25,7 @@ export interface AppOptions extends Omit<EngineOptions, 'deploys'> {
   /** All of them if omitted. */
   readonly roles?: readonly string[];
   /**
-   * Serves this machine only, takes a caller with no token for an admin, shows unexpected errors, and rebuilds a
+   * Serves this machine only, treats a caller with no JWT as an admin, shows unexpected errors, and rebuilds a
    * projection whose row or lists have changed.
    */
   readonly development?: boolean;
@@ -39,7 +39,7 @@ export interface Runtime {
   /** Both return false, having done nothing, for a path that is not Tidemark's. */
   handle(request: IncomingMessage, response: ServerResponse): boolean;
   upgrade(request: IncomingMessage, stream: Duplex, head: Buffer): boolean;
-  /** With a code on which clients connect again. */
+  /** Closes the WebSockets, with a code that makes clients reconnect. */
   closeSockets(): void;
   /** Lets the operations under way finish, since they may be waiting for the other roles, and then stops those. */
   stop(): Promise<void>;

@@ -8,7 +8,7 @@ import { SetupError } from '../errors.js';
 import type { ReconcilerSettings } from '../projector/reconciling/reconciler.js';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
-/** One token is enough to guess a short secret offline. RFC 7518 asks for the size of the hash. */
+/** One JWT is enough to brute-force a short secret offline. RFC 7518 asks for a key as long as the hash. */
 const MIN_SECRET_BYTES = 32;
 
 const list = z.string().transform((text) => text.split(/[\s,]+/).filter(Boolean));
