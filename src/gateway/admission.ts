@@ -23,7 +23,7 @@ export interface AdmissionLimits {
   readonly subscriptions: number;
   /** Open WebSockets. */
   readonly sockets: number;
-  /** The addresses and ranges whose `X-Forwarded-For` is believed. */
+  /** The addresses and ranges whose `X-Forwarded-For` is trusted. */
   readonly trustedProxies: readonly string[];
 }
 
@@ -37,10 +37,10 @@ export class Admission {
   private readonly bytes = new Shares(MAX_BYTES_UNDER_WAY);
   private readonly subscribed: Shares;
   private readonly sockets: Shares;
-  /** Apart from `bytes`, since sockets hold theirs for as long as they like. */
+  /** Separate from `bytes`, since a socket can hold its bytes indefinitely. */
   private readonly socketBytes: Shares;
   private readonly addressOf: (request: IncomingMessage) => string;
-  /** For each caller, the time at which their allowance is whole again. */
+  /** The rate limit's state: for each caller, the time at which their allowance will have refilled. */
   private readonly wholeAt = new LRUCache<string, number>({ max: MAX_CALLERS });
 
   constructor(
@@ -64,7 +64,7 @@ export class Admission {
     return this.subscribed.used;
   }
 
-  /** Whose share of each limit a request takes. A caller with no token goes by their address. */
+  /** Whose share of each limit a request takes. A caller with no JWT is identified by their address. */
   callerOf({ actor, request }: { actor: Actor; request: IncomingMessage }): string {
     return actor.sub === null ? this.callerAt(request) : `sub ${actor.sub}`;
   }
@@ -89,7 +89,7 @@ export class Admission {
     return new Holding(this.bytes, caller);
   }
 
-  /** For a WebSocket's place and its bytes. They count against its address until it has said who is calling. */
+  /** For a WebSocket's slot and its bytes. They count against its address until it has authenticated. */
   holdSocket(request: IncomingMessage): { place: Holding; bytes: Holding } {
     const caller = this.callerAt(request);
     return { place: new Holding(this.sockets, caller), bytes: new Holding(this.socketBytes, caller) };
@@ -111,9 +111,9 @@ export class Admission {
   }
 
   /**
-   * The bound of an overloaded gateway is set when its queue is already longer than that, so no room is left to share
-   * out. Instead, a caller may pass it while holding at most half as much as the average caller. So those who made the
-   * queue are turned away, and a crowd of equal callers is held to the bound.
+   * Whether to shed this operation under overload. The bound is set only once the queue already exceeds it, so there is
+   * no free room to share out. Instead, a caller may exceed it while holding at most half as much as the average
+   * caller. So those who caused the queue are turned away, and a crowd of equal callers is held to the bound.
    */
   private isShed(caller: string, now: number): boolean {
     const { places } = this;

@@ -3,9 +3,9 @@ import { LRUCache } from 'lru-cache';
 import { anonymous, type Actor } from '../model/actor.js';
 import { TidemarkError } from '../errors.js';
 
-/** How long a verified token is trusted without another look at keys that can be rotated. */
+/** How long a verified JWT is cached, where the keys come from a JWKS and so can be rotated. */
 const VERIFIED_MS = 60_000;
-/** How far the clock of whoever signs tokens may differ from ours. */
+/** How far the clock of whoever signs JWTs may differ from ours. */
 const CLOCK_TOLERANCE_SECONDS = 5;
 const PUBLIC_KEY_ALGORITHMS = [
   'RS256',
@@ -30,11 +30,11 @@ export interface JwtSettings {
 
 export interface Caller {
   readonly actor: Actor;
-  /** The first millisecond at which the token is refused, with the tolerance for clocks allowed for. */
+  /** The first millisecond at which the JWT is refused, including the clock tolerance. */
   readonly expiresAt: number;
 }
 
-/** Takes the value of `Authorization`. It throws for a token that is given and not valid. */
+/** Takes the value of `Authorization`. It throws for a JWT that is given and not valid. */
 export type Authenticate = (authorization: string | undefined) => Caller | Promise<Caller>;
 
 function unauthenticated(message: string): TidemarkError {
@@ -59,7 +59,7 @@ function explain(error: unknown): TidemarkError {
   return new TidemarkError('UNAVAILABLE', 'The keys that verify tokens are out of reach.', {}, { cause: error });
 }
 
-/** `withoutToken` is who a caller with no token is. */
+/** `withoutJwt` is the actor for a caller who sends no JWT. */
 export function authenticator(
   { secret, jwksUrl, issuer, audience }: JwtSettings,
   withoutToken = anonymous,

@@ -6,10 +6,10 @@ const QUEUE_MS = 500;
 const LEAST = 100;
 
 /**
- * How many operations a gateway can have under way. No fixed number suits both cheap and costly ones: a queue of costly
- * ones would outlast their deadlines, and the gateway would then spend itself on answers that nobody gets. So there is no
- * bound until a queue has formed, and none again once no operation has met it for a while. A queue is judged by its
- * length, since by the time that answers are slow it is several times too long.
+ * An adaptive limit on the operations in flight. No fixed number suits both cheap and costly operations: a queue of
+ * costly ones would outlast their deadlines, and the gateway would compute answers that nobody gets. So there is no
+ * bound until a queue has formed, and it is lifted once a window passes with no refusal. Overload is judged by the
+ * queue's length and not by latency, since by the time answers are slow the queue is several times too long.
  */
 export class Capacity {
   private bound = Infinity;

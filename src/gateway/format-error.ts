@@ -16,7 +16,7 @@ export interface ErrorPolicy {
   readonly onError?: (code: string) => void;
 }
 
-/** The parser stops at too many tokens, and runs out of stack on extreme nesting. */
+/** graphql-js's parser stops at too many lexemes, and runs out of stack on extreme nesting. */
 function parserLimit({ message }: GraphQLError): TidemarkError | undefined {
   if (/tokens\. Parsing aborted/.test(message))
     return new TidemarkError('TOO_LARGE', `The limit is ${MAX_LEXEMES} tokens a document.`);

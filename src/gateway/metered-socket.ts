@@ -50,7 +50,7 @@ export class MeteredSocket {
   /** `handle` must not reject. */
   onMessage(handle: (text: string) => Promise<void>): void {
     this.socket.on('message', (data: Buffer) => {
-      // A message in several frames has more headers than one, but only the last chunk can hold the start of the next.
+      // The exact size of a fragmented message is unknown, but at most the last chunk can belong to the next message.
       this.keepArriving(Math.min(this.arriving - frameBytes(data), this.lastChunk));
       const bytes = data.length + MESSAGE_OVERHEAD_BYTES;
       if (!this.take(bytes)) return;

@@ -11,7 +11,7 @@ export interface RequestOptions {
   readonly after?: unknown;
   readonly wait?: unknown;
   readonly idempotencyKey?: unknown;
-  /** Asks for the tokens that are worth presenting with the next request. */
+  /** Asks for the consistency tokens that are worth presenting with the next request. */
   readonly tokens?: boolean;
   /** Of the operation's span, if it is being traced. */
   readonly traceparent?: string;

@@ -6,7 +6,7 @@ const ALLOWED_HEADERS =
 export interface OriginPolicy {
   /** Other sites whose pages may call the gateway. */
   readonly allowed: readonly string[];
-  /** In development a caller with no token is an admin, so only this machine's own pages and names get in. */
+  /** In development a caller with no JWT is an admin, so only this machine's own pages and host names get in. */
   readonly loopbackOnly: boolean;
 }
 
@@ -18,7 +18,7 @@ function isTrusted({ allowed, loopbackOnly }: OriginPolicy, origin: string): boo
   return allowed.includes(origin) || (loopbackOnly && isLoopback(origin));
 }
 
-/** A foreign `Host` is how a page would reach loopback through a name of its own. */
+/** Checks `Host` as well as `Origin`, since DNS rebinding lets a page reach loopback under its own name. */
 export function isForeign(policy: OriginPolicy, { headers: { host, origin } }: IncomingMessage): boolean {
   return policy.loopbackOnly && (!isLoopback(`http://${host}`) || (origin !== undefined && !isTrusted(policy, origin)));
 }

@@ -2,7 +2,7 @@ import type { HTTPGraphQLRequest, HTTPGraphQLResponse } from '@apollo/server';
 import { LRUCache } from 'lru-cache';
 import type { Transport, ValidRequest } from './valid-request.js';
 
-/** In characters of operations. Parsed and compiled, each takes about a hundred times that. */
+/** In characters of operation text. Parsed and planned, an operation takes many times that in memory. */
 const MAX_KNOWN = 256 * 1024;
 
 type Headers = HTTPGraphQLResponse['headers'];

@@ -6,7 +6,10 @@ import { atCapacity } from './admission.js';
 
 export const MAX_BODY_BYTES = 2 * 1024 * 1024;
 
-/** A body has this long to arrive, and more for each byte that does, so that a drip gains nothing over a stall. */
+/**
+ * A body has this long to arrive, plus time for each byte received, so that trickling bytes gains nothing over
+ * stalling.
+ */
 const PATIENCE_MS = 10_000;
 const BYTES_PER_MS = 100;
 /** About what a buffer takes beside its bytes, which matters for a body that comes a byte at a time. */
@@ -22,7 +25,7 @@ function tooLarge(): TidemarkError {
   return new TidemarkError('TOO_LARGE', `The limit is ${MAX_BODY_BYTES} bytes a request.`);
 }
 
-/** It keeps its own time, since the app's own server may have no timeout. */
+/** Reads the body with a timeout of its own, since the app's own server may have none. */
 function receive(request: IncomingMessage, held: Holding): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];

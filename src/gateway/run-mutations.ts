@@ -6,13 +6,13 @@ import { Completion, emptyObject } from './completion.js';
 import type { PlannedField, Selection, Shape } from './plan.js';
 import type { Path, Run } from './run.js';
 
-/** The memory that a part may take whatever is left of the budget. It is enough for any receipt. */
+/** The memory that a part may use even when the budget has run out. It is enough for any receipt. */
 const ALLOWANCE_BYTES = 8 * 1024;
 
 /**
- * A mutation's field, or one field of its payload. A command may be stored by the time its answer turns out too large,
- * and a caller who saw only `TOO_LARGE` would think that it had failed. So each part runs out by itself and is sent as
- * null, while the small parts, the receipt among them, and the later mutations go on.
+ * Completes a mutation's field, or one field of its payload. A command may already be stored when its answer turns out
+ * too large, and a caller who saw only `TOO_LARGE` would think that it had failed. So each part that exceeds the budget
+ * becomes null on its own, while small parts, such as the receipt, and later mutations go on.
  */
 class Part extends Completion {
   private allowance = ALLOWANCE_BYTES;
@@ -60,7 +60,10 @@ class Part extends Completion {
     return super.field(field, source, path);
   }
 
-  /** Clients take any error for a failure, so there is one only where a null alone would mislead or break the schema. */
+  /**
+   * Makes the part null. Clients take any error for a failure, so one is added only where a bare null would mislead or
+   * break the schema.
+   */
   private omit(cause: OverBudget, { nodes, shape }: PlannedField, path: Path): null {
     const { run } = this;
     const error = locatedError(cause, nodes, responsePathAsArray(path));

@@ -41,7 +41,9 @@ export class Run {
     };
   }
 
-  /** Notes that an error has made a place null; no path means all the data. False if it, or one above it, already was. */
+  /**
+   * Records that an error has made this path null; no path means all the data. False if it or an ancestor already was.
+   */
   makeNull(at: Path | undefined): boolean {
     const nulled = (this.nulled ??= new Set());
     for (let path = at; path; path = path.prev) if (nulled.has(path)) return false;
