@@ -1,5 +1,5 @@
 import type { System } from '../admin/system.js';
-import type { OperationContext, RequestOptions } from '../gateway/operations.js';
+import type { OperationContext, RequestOptions } from '../gateway/operation-context.js';
 import type { Actor } from '../model/actor.js';
 import { badInput } from '../errors.js';
 import { ID_RULE } from '../model/names.js';

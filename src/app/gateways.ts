@@ -1,7 +1,7 @@
 import { Admission } from '../gateway/admission.js';
 import { authenticator, type Authenticate } from '../gateway/authenticate.js';
 import { Gateway } from '../gateway/gateway.js';
-import type { Transport } from '../gateway/operations.js';
+import type { Transport } from '../gateway/valid-request.js';
 import type { OriginPolicy } from '../gateway/origins.js';
 import { isKafkaFailure } from '../kafka/client.js';
 import { hasRole } from '../model/actor.js';

@@ -9,9 +9,6 @@ import { logStrayRejections } from './stray-rejections.js';
 import { messagesOf, type Messages } from './subscription-messages.js';
 import type { Transport } from './valid-request.js';
 
-export type { OperationContext, RequestOptions } from './operation-context.js';
-export type { Transport } from './valid-request.js';
-
 export interface OperationsOptions extends RunnerOptions {
   readonly plugins?: readonly ApolloServerPlugin[];
   readonly errors: ErrorPolicy;

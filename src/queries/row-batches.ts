@@ -3,7 +3,7 @@ import { batched } from '../mongo/batcher.js';
 import { decode } from '../mongo/find-all.js';
 import { withReadDeadline } from '../mongo/read-deadline.js';
 import type { RowDocument } from '../rows/documents.js';
-import { isScalar } from '../rows/page.js';
+import { isScalar } from '../rows/cursor.js';
 import type { ReadTurns } from './read-turns.js';
 
 /** Reads rows by id, and spends their bytes from the budget. */
