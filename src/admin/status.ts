@@ -58,16 +58,16 @@ async function projectionReport(system: System, builder: Builder, backlogs: Back
   const { board, logOf } = system;
   const { name } = builder.model;
   const control = await board.readControl(name);
-  const copy = generationName(name, (control?.live ?? FIRST_GENERATION).generation);
-  const inKafka = await orNull(system, lagInKafka(system, builder, consumerOf(copy)));
+  const liveName = generationName(name, (control?.live ?? FIRST_GENERATION).generation);
+  const inKafka = await orNull(system, lagInKafka(system, builder, consumerOf(liveName)));
   const outboxes = builder.aggregates.map((aggregate) => ({
     aggregate,
     backlog: backlogs.get(logOf(aggregate).database.name),
   }));
   const known = inKafka !== null && outboxes.every(({ backlog }) => backlog !== null);
   const findings = await findingsIn(board.database)();
-  const shown = await findings.find({ copy }, { sort: { key: 1 }, limit: FINDINGS_SHOWN }).toArray();
-  const { asOf, parked } = board.view.progress(copy);
+  const shown = await findings.find({ copy: liveName }, { sort: { key: 1 }, limit: FINDINGS_SHOWN }).toArray();
+  const { asOf, parked } = board.view.progress(liveName);
   return {
     name,
     version: control?.live.version ?? null,
@@ -76,7 +76,7 @@ async function projectionReport(system: System, builder: Builder, backlogs: Back
     lagMs: board.view.lagOf(asOf),
     lagEvents: known ? inKafka + sum(outboxes.map(({ aggregate, backlog }) => backlog?.get(aggregate) ?? 0)) : null,
     parked,
-    drift: await findings.countDocuments({ copy }),
+    drift: await findings.countDocuments({ copy: liveName }),
     findings: shown.map(({ key, kind, fields }) => ({ projection: name, row: key, kind, fields, repaired: false })),
     reconciledAt: (await reconcilerLease(board.database, name).read()).finishedAt?.toISOString() ?? null,
     rebuild: await rebuildReport(system, name, control),

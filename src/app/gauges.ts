@@ -65,19 +65,23 @@ export function addGauges(engine: Engine, rows: LiveRows, admission: Admission):
     });
   }
 
-  const perProjection = (name: string, help: string, read: (copy: string) => Figure): void =>
+  const perProjection = (name: string, help: string, read: (generation: string) => Figure): void =>
     labelled(`projection_${name}`, help, 'projection', () =>
       rows.models.map((model) => [model.name, read(generationName(model.name, rows.generationOf(model).generation))]),
     );
 
   const secondsSince = (time: number | null): number => (board.view.lagOf(time) ?? Infinity) / 1000;
 
-  perProjection('lag_seconds', 'The age of asOf; +Inf while there is none.', (copy) =>
-    secondsSince(board.view.progress(copy).asOf),
+  perProjection('lag_seconds', 'The age of asOf; +Inf while there is none.', (generation) =>
+    secondsSince(board.view.progress(generation).asOf),
   );
-  perProjection('parked_streams', 'Streams that wait behind an event.', (copy) => board.view.progress(copy).parked);
-  perProjection('drifted_rows', 'Rows that disagree with the log.', async (copy) =>
-    (await findings()).countDocuments({ copy }),
+  perProjection(
+    'parked_streams',
+    'Streams that wait behind an event.',
+    (generation) => board.view.progress(generation).parked,
+  );
+  perProjection('drifted_rows', 'Rows that disagree with the log.', async (generation) =>
+    (await findings()).countDocuments({ copy: generation }),
   );
 
   labelled('outbox_backlog', "Writes that have yet to reach Kafka, and up to a second's writes more.", 'module', () =>

@@ -11,7 +11,7 @@ export function deepCopy<Value>(value: Value, onShared?: () => void): Value {
   // Filled from a queue, since a linked list in a state can be deeper than the stack.
   const unfilled: (() => void)[] = [];
 
-  function shell<Generation>(source: unknown, empty: Generation, fill?: (empty: Generation) => void): Generation {
+  function shell<Copy>(source: unknown, empty: Copy, fill?: (empty: Copy) => void): Copy {
     copies.set(source, empty);
     if (fill) unfilled.push(() => fill(empty));
     return empty;

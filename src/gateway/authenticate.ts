@@ -62,18 +62,18 @@ function explain(error: unknown): TidemarkError {
 /** `withoutJwt` is the actor for a caller who sends no JWT. */
 export function authenticator(
   { secret, jwksUrl, issuer, audience }: JwtSettings,
-  withoutToken = anonymous,
+  withoutJwt = anonymous,
 ): Authenticate {
   const key: JWTVerifyGetKey = jwksUrl ? createRemoteJWKSet(new URL(jwksUrl)) : () => Buffer.from(secret!);
   const algorithms = jwksUrl ? PUBLIC_KEY_ALGORITHMS : ['HS256', 'HS384', 'HS512'];
   const checks = { algorithms, issuer, audience, clockTolerance: CLOCK_TOLERANCE_SECONDS };
   const verified = new LRUCache<string, Caller>({ max: 10_000, ttl: jwksUrl ? VERIFIED_MS : 0 });
-  const tokenless = { actor: withoutToken, expiresAt: Infinity };
+  const unidentified = { actor: withoutJwt, expiresAt: Infinity };
 
   async function verify(authorization: string): Promise<Caller> {
-    const token = /^Bearer +(\S+) *$/i.exec(authorization)?.[1];
-    if (!token) throw unauthenticated('Expected the authorization to be "Bearer <token>".');
-    const { payload } = await jwtVerify(token, key, checks).catch((error: unknown) => {
+    const jwt = /^Bearer +(\S+) *$/i.exec(authorization)?.[1];
+    if (!jwt) throw unauthenticated('Expected the authorization to be "Bearer <token>".');
+    const { payload } = await jwtVerify(jwt, key, checks).catch((error: unknown) => {
       throw explain(error);
     });
     const caller = callerOf(payload);
@@ -82,7 +82,7 @@ export function authenticator(
   }
 
   return (authorization) => {
-    if (!authorization) return tokenless;
+    if (!authorization) return unidentified;
     const caller = verified.get(authorization);
     return caller && caller.expiresAt > Date.now() ? caller : verify(authorization);
   };

@@ -69,6 +69,7 @@ export class Checkpoints {
     private readonly database: Database,
     private readonly due: DueWorkStore,
   ) {
+    // `marks.` is the stored name for checkpoints.
     this.checkpoints = database.collection(
       `marks.${due.consumer}`,
       new mongoose.Schema({ _id: String, version: Number }),

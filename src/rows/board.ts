@@ -22,6 +22,7 @@ export interface Progress {
 export const boardIds = {
   control: (projection: string): string => `control/${projection}`,
   progress: (generation: string): string => `progress/${generation}`,
+  // `announcement/` is the stored name for watermarks.
   watermark: (topic: string): string => `announcement/${topic}`,
   tick: 'tick',
 };

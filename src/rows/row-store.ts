@@ -10,6 +10,7 @@ import { checkpointSchema, PRESENT, rowSchema } from './indexes.js';
 
 export function collectionsOf(projection: string, generation: number): { rows: string; checkpoints: string } {
   const name = generationName(projection, generation);
+  // `marks.` is the stored name for checkpoints.
   return { rows: `rows.${name}`, checkpoints: `marks.${name}` };
 }
 

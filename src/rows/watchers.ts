@@ -16,7 +16,7 @@ interface Watched {
   collections: { rows: string; checkpoints: string };
 }
 
-const CHECKPOINT = 'mark:';
+const CHECKPOINT = 'checkpoint:';
 
 export const channels = {
   row: (id: string): string => `row:${id}`,

@@ -43,14 +43,14 @@ export function reportProgress<Item>(
   signal: AbortSignal,
 ): void {
   const { generation, topics, consumer, board, logger } = options;
-  const announced = new Map(topics.map((topic) => [topic, new RecentWatermarks()]));
+  const watermarks = new Map(topics.map((topic) => [topic, new RecentWatermarks()]));
   let reported: Record<string, string> = {};
   let writing = false;
 
   function report(): void {
     if (writing || signal.aborted) return;
     const passed: Record<string, string> = {};
-    for (const [topic, history] of announced) {
+    for (const [topic, history] of watermarks) {
       const { offsets = [0], series = 0 } = history.all.at(-1) ?? {};
       offsets.forEach((_, partition) => (passed[partitionField(topic, partition)] = ''));
       const instants = consumer.positions(topic, series).map(({ partition, finished }) => {
@@ -76,7 +76,7 @@ export function reportProgress<Item>(
     );
   }
 
-  for (const [topic, history] of announced) {
+  for (const [topic, history] of watermarks) {
     const hear = (): void => {
       const watermark = board.view.watermark(topic);
       // Its tick may be blank, as after a restore from another cluster. It then proves nothing.

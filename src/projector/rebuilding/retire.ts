@@ -14,16 +14,16 @@ export async function removeRetired(
   for (const { generation, at } of control.retired) {
     // The distance counts in both directions, since a clock that was ahead may have set `at`.
     if (Math.abs(board.clock.earliest() - at) < RETIRED_KEPT_MS) continue;
-    const copy = generationName(name, generation);
-    const consumer = consumerOf(copy);
+    const retiredName = generationName(name, generation);
+    const consumer = consumerOf(retiredName);
     const database = await board.database.native();
     for (const collection of await database.listCollections({}, { nameOnly: true }).toArray()) {
-      if (collection.name.endsWith(`.${copy}`)) await database.dropCollection(collection.name);
+      if (collection.name.endsWith(`.${retiredName}`)) await database.dropCollection(collection.name);
     }
     await new DueWorkStore(board.database, consumer).clearAll();
     await catchUpLease(board.database, consumer).remove();
-    await (await findingsIn(board.database)()).deleteMany({ copy });
-    await board.removeProgress(copy);
+    await (await findingsIn(board.database)()).deleteMany({ copy: retiredName });
+    await board.removeProgress(retiredName);
     if ((await brokers.groups()).includes(consumer)) await brokers.deleteGroups([consumer]);
     await board.changeControl(name, (now) => ({
       ...now!,

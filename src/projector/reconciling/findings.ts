@@ -19,6 +19,7 @@ export interface Finding {
 
 export interface StoredFinding extends Finding {
   readonly _id: string;
+  /** The generation, by `generationName`. `copy` is the stored name. */
   readonly copy: string;
   readonly since: Date;
   readonly seenAt: Date;

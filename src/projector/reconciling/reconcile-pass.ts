@@ -23,7 +23,7 @@ export async function* reconcilePass(
   { startedAt, cursor, repair }: PassOptions,
   signal: AbortSignal,
 ): AsyncGenerator<Omit<Slice, 'drifts'> & { outcomes: Outcome[] }> {
-  const copy = target.store.name;
+  const generation = target.store.name;
   const { clock } = target.store.database.cluster;
   const findings = await findingsIn(target.store.database)();
 
@@ -32,8 +32,11 @@ export async function* reconcilePass(
   }
 
   function writeFor({ repaired, ...finding }: Outcome): mongo.AnyBulkWriteOperation<StoredFinding> {
-    const filter = { _id: `${copy}/${finding.key}` };
-    const update = { $set: { ...finding, copy, seenAt: clock.now() }, $setOnInsert: { since: clock.now() } };
+    const filter = { _id: `${generation}/${finding.key}` };
+    const update = {
+      $set: { ...finding, copy: generation, seenAt: clock.now() },
+      $setOnInsert: { since: clock.now() },
+    };
     return repaired ? { deleteOne: { filter } } : { updateOne: { filter, update, upsert: true } };
   }
 
@@ -55,10 +58,10 @@ export async function* reconcilePass(
       }
     }
     if (slice.undecided?.length) {
-      const ids = slice.undecided.map((key) => `${copy}/${key}`);
+      const ids = slice.undecided.map((key) => `${generation}/${key}`);
       await findings.updateMany({ _id: { $in: ids } }, { $set: { seenAt: clock.now() } });
     }
     yield { ...slice, outcomes };
   }
-  await findings.deleteMany({ copy, seenAt: { $lt: startedAt } });
+  await findings.deleteMany({ copy: generation, seenAt: { $lt: startedAt } });
 }

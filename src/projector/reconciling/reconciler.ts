@@ -12,7 +12,7 @@ export interface ReconcilerSettings {
 }
 
 interface ReconcilerState {
-  /** The pass that is under way. */
+  /** The pass that is under way. `copy` is the stored name for its generation. */
   pass: { copy: string; startedAt: Date; cursor: unknown } | null;
   finishedAt: Date;
 }
@@ -50,10 +50,12 @@ async function runPass(
   budget: Budget,
   isLive: () => boolean,
 ): Promise<void> {
-  const copy = target.store.name;
+  const generation = target.store.name;
   const { clock } = target.store.database.cluster;
   const pass =
-    held.state.pass?.copy === copy ? held.state.pass : { copy, startedAt: new Date(clock.earliest()), cursor: null };
+    held.state.pass?.copy === generation
+      ? held.state.pass
+      : { copy: generation, startedAt: new Date(clock.earliest()), cursor: null };
   let since = performance.now();
   for await (const { cursor, waitMs = 0 } of reconcilePass(builder, target, { ...pass, repair: false }, held.signal)) {
     await held.save({ pass: { ...pass, cursor } });
@@ -78,15 +80,15 @@ export function createReconciler(
   const reconcile = async (builder: Builder): Promise<void> => {
     const { name, version } = builder.model;
     const lease = reconcilerLease(board.database, name);
-    const copy = board.view.control(name)?.live;
+    const live = board.view.control(name)?.live;
     const finishedAt = (await lease.read()).finishedAt?.getTime() ?? 0;
     // The distance counts in both directions, since a clock that was ahead may have set `finishedAt`.
     const rested = Math.abs(board.clock.latest() - finishedAt) >= restMs;
     // Rows of another version were made by other code, so this code cannot check them.
-    if (rested && copy?.version === version) {
-      const isLive = (): boolean => board.view.control(name)?.live.generation === copy.generation;
+    if (rested && live?.version === version) {
+      const isLive = (): boolean => board.view.control(name)?.live.generation === live.generation;
       await lease.hold(signal, (held) =>
-        runPass(builder, targetOf(context, builder.model, copy), held, budget, isLive),
+        runPass(builder, targetOf(context, builder.model, live), held, budget, isLive),
       );
     }
     await pause(restMs, signal);
