@@ -9,7 +9,7 @@ const { description, version } = createRequire(import.meta.url)('../../package.j
   version: string;
 };
 
-/** An error of a special kind, such as a TypeError, comes from the app's own code, where the stack shows the way. */
+/** A built-in error type, such as TypeError, most likely comes from the app's own code, so its stack is shown. */
 async function describe(error: unknown): Promise<string> {
   if (error instanceof SetupError || error instanceof TidemarkError) return messageOf(error);
   if ((await import('../mongo/failures.js')).isMongoFailure(error)) return `MongoDB: ${messageOf(error)}`;

@@ -13,10 +13,10 @@ import { withEngine } from './with-engine.js';
 
 /** A running projector shows some progress well within this. */
 const STALLED_MS = 12_000;
-/** A live copy that lags by more has no projector running, or no relay. */
+/** A live generation that lags by more has no projector running, or no relay. */
 const UNATTENDED_MS = 3000;
 
-/** Follows the running projectors as they build the copy. If there are none, this process does their work. */
+/** Follows the running projectors as they build the generation. If there are none, this process does their work. */
 async function rebuild(
   engine: Engine,
   projection: string,
@@ -24,7 +24,7 @@ async function rebuild(
   abort: () => void,
 ): Promise<Generation> {
   const builder = builderNamed(engine, projection);
-  // A projector waits in silence for a Kafka that is away; this fails.
+  // Fail now if Kafka is down, since a projector would wait for it silently.
   await engine.brokers.topics();
   const generation = await startRebuild(engine, projection);
   const { view } = engine.board;
@@ -56,7 +56,7 @@ async function rebuild(
       if (performance.now() - moved.at > STALLED_MS) takeOver();
     }
     bar.update(bar.getTotal());
-    // With no other projector to drop the old copy, this one stays until it has.
+    // With no other projector to drop the old generation, this one stays until it has.
     while (own.length > 0 && !isFinished(engine, projection, generation)) await pause(100);
     return generation;
   } finally {

@@ -18,7 +18,7 @@ export function supervised(): Supervised | undefined {
   if (!process.env[SUPERVISED] || !process.send) return undefined;
   const reloading = new AbortController();
   process.on('message', () => reloading.abort(new Error('Reloading.')));
-  // The supervisor was killed outright. So is the app, which frees its port for the next start.
+  // The supervisor was killed outright. Die with it, to free the port for the next start.
   process.on('disconnect', () => process.kill(process.pid, 'SIGKILL'));
   return { reloading: reloading.signal, sayReady: () => void process.send!('ready') };
 }

@@ -52,7 +52,7 @@ function readShape(path: string): z.infer<typeof recordedShape> {
   }
 }
 
-/** The files say what stored rows look like at a version, so they are not overwritten with another shape for it. */
+/** The files record the shape of stored rows at a version, so a changed shape with the same version is refused. */
 function checkVersions(projections: ReadonlyMap<string, AnyReadModel>): void {
   const forgotten = [...projections].flatMap(([path, model]) => {
     const recorded = existsSync(path) ? readShape(path) : undefined;
@@ -77,7 +77,7 @@ function lexemesOf(sdl: string): string | undefined {
   }
 }
 
-/** Line ends and layout are git's and the editor's business. */
+/** Ignores line endings and formatting, which git or an editor may change. */
 function isCurrent(path: string, text: string): boolean {
   if (!existsSync(path)) return false;
   return path === SDL
@@ -91,7 +91,7 @@ function emit(config: Config, { check, force }: { check?: boolean; force?: boole
       .flatMap(({ aggregates }) => aggregates.flatMap(eventJsonSchemas))
       .map(({ name, schema }) => [`${EVENTS}/${name}.json`, schema]),
   );
-  // The files say what stored events may look like, so they are never overwritten with less.
+  // The files record what stored events may look like, so a schema that accepts less must not overwrite them.
   const broken = force
     ? []
     : storedEventFiles().flatMap((path) => {

@@ -14,7 +14,7 @@ export async function withEngine<Result>(
     env: { LOG_LEVEL: 'silent', ...(await withLocalServers()) },
     modules,
   });
-  // The feed would wait in silence for a database that is away, or in a newer format; this fails.
+  // Fail now if the database is down or in a newer format, since the feed would wait silently.
   await engine.readCluster.connect();
   await Promise.all(engine.builders.map(({ model }) => engine.board.readControl(model.name)));
   const feed = new Feed(engine.board, engine.logger);
