@@ -2,7 +2,9 @@ import { ApolloLink, type ApolloClient } from '@apollo/client';
 import { Observable, type Subscription } from 'rxjs';
 import { delayBefore, isRetryableFailure, isRetryableResult } from './retry.js';
 
-/** The most that a gateway takes. Beyond it the oldest go, since they are the likeliest to have been applied. */
+/**
+ * The most consistency tokens that a gateway accepts. Beyond it the oldest are dropped, as the likeliest to be applied.
+ */
 const MAX_TOKENS = 100;
 /** So that a steady run of writes cannot keep a query from ever being answered. */
 const MAX_REREADS = 2;
@@ -35,7 +37,10 @@ function randomKey(): string {
   return Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, '0')).join('');
 }
 
-/** Keeps a client level with its own user. Put it before the link that does the sending. */
+/**
+ * Gives an Apollo Client read-your-writes: it collects the consistency tokens of the user's mutations and presents them
+ * with later operations. It also retries mutations, under one idempotency key. Put it before the link that sends.
+ */
 export class TidemarkLink extends ApolloLink {
   private readonly tokens = new Set<string>();
   private readonly seen = new Map<string | undefined, Freshness>();
@@ -62,8 +67,9 @@ export class TidemarkLink extends ApolloLink {
   };
 
   /**
-   * Call it on signing in and out. For another user it forgets the tokens and freshness, empties the cache, and ends all
-   * operations, so that none is sent again under the wrong name. Clearing or resetting the client's store does the same.
+   * Call it on signing in and out. For another user it forgets the consistency tokens and freshness, empties the cache,
+   * and ends all operations, so that none is sent again under the wrong name. Clearing or resetting the client's store
+   * does the same.
    */
   async setUser(user: string | null): Promise<void> {
     if (user === this.user) return;
@@ -100,7 +106,8 @@ export class TidemarkLink extends ApolloLink {
         };
         current = forward(operation).subscribe({
           next: (result) => {
-            // Apollo Client answers a refetch with the same query if that is under way, though it left before the write.
+            // Apollo Client deduplicates a refetch into an identical query in flight, even one sent before the write.
+            // So a query that a mutation has overtaken is sent again.
             const isOvertaken = kind === 'query' && writes !== this.writes;
             mustReread = isOvertaken && attempt++ < MAX_REREADS;
             if (mustReread) return;
@@ -162,7 +169,10 @@ export class TidemarkLink extends ApolloLink {
     return after;
   }
 
-  /** The gateway sends back the tokens that are still worth presenting: the new ones, and those that some projection lacks. */
+  /**
+   * Records a response's freshness and consistency tokens. The gateway sends back those that are still worth
+   * presenting: the new ones, and those that some projection has not reached.
+   */
   private note(
     { operationName }: ApolloLink.Operation,
     presented: readonly string[],
