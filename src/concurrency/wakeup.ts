@@ -1,4 +1,4 @@
-/** Lets one loop sleep until there is something to do. A wake that comes first is not lost. */
+/** Lets one loop sleep until there is something to do. A `wake` that comes before the `sleep` is not lost. */
 export class Wakeup {
   private woken = false;
   private resume: (() => void) | undefined;
