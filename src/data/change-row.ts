@@ -33,7 +33,10 @@ class LentRow extends RowCopier implements Lender {
     for (const loan of this.loans.values()) loan.undo();
   }
 
-  /** A lent part is kept at the first place where the new row has it. Anywhere else, or deeper than it was, it is copied. */
+  /**
+   * A proxied part is reused at the first place where the new row has it. Anywhere else, or deeper than before, it is
+   * copied.
+   */
   protected override value(value: unknown, depth: number): unknown {
     const loan = this.loans.get(value);
     if (!loan) return super.value(value, depth);
@@ -68,13 +71,14 @@ function adopt(copier: RowCopier, changed: unknown): unknown {
 }
 
 /**
- * Lets a fold change a row, and returns the result as MongoDB would give it back. The row that was passed in is used up.
+ * Lets a fold change a row, and returns the result as MongoDB would give it back. The row passed in must not be used
+ * again.
  *
  * A fold may put one object in its row twice, or one that belongs to an event or a module. A later fold that changed it
  * in place would change all of them, unless a batch had ended in between and the row had been read back. So the row is
- * copied after every fold. For a large row that would make a long stream quadratic. It is lent through proxies instead,
- * which tell what the fold has reached, and only that is copied. If the fold goes through much of the row, or anything
- * throws, its changes are undone and it runs on the row itself.
+ * copied after every fold. For a large row that would take quadratic time, so the fold gets it through proxies, which
+ * record what it touches, and only that is copied. If the fold goes through much of the row, or anything throws, its
+ * changes are undone and it runs on the row itself.
  */
 export function changeRow(row: unknown, fold: (row: unknown) => unknown): unknown {
   const bytes = largeRows.get(row as object);

@@ -26,11 +26,11 @@ class Unfit extends Error implements Found {
 }
 
 /**
- * Makes of a row what MongoDB would give back for it: a tree in which no object appears twice, and which shares none with
- * anything else. It throws, naming the field, for a row that would not come back as it is.
+ * Copies a row into what MongoDB would give back for it: a tree in which no object appears twice, and which shares none
+ * with anything else. It throws, naming the field, for a row that would not come back unchanged.
  */
 export class RowCopier {
-  /** Never less than the row's size. It is measured exactly only once this passes the limit. */
+  /** `bytes` is an upper bound on the row's size, which is measured exactly only once the bound passes the limit. */
   constructor(public bytes = 0) {}
 
   row(data: unknown): unknown {

@@ -1,6 +1,6 @@
 export type Collection = Map<unknown, unknown> | Set<unknown>;
 
-/** How a draft translates between the objects of a state and their views. */
+/** How a draft translates between the objects of a state and their views (the proxies that stand for them). */
 export interface Views {
   of<Value>(source: Value): Value;
   sourceOf(view: unknown): unknown;

@@ -19,16 +19,16 @@ function isFlat(source: object): boolean {
 }
 
 /**
- * A view of a value that may be changed freely, while the value stays as it is. A copy would do the same, at a cost
- * that grows with the value. Here each object gets a proxy when it is first reached, and what is written stays with the
- * proxy, so the cost is that of the parts that are used.
+ * A copy-on-write view of a value: it can be changed freely while the value stays as it is. A deep copy would do the
+ * same, at a cost that grows with the value. Here each object gets a proxy when it is first reached, and writes stay in
+ * the proxy, so only the parts that are used cost anything.
  */
 export class Draft implements Views {
   private readonly views = new Map<unknown, unknown>();
   /** The object behind each view. An object that the borrower made stands for itself. */
   private readonly sources = new Map<unknown, unknown>();
 
-  /** `onOpaque` is called, and throws, at a part whose changes no proxy could hold back. */
+  /** `onOpaque` is called, and must throw, at a part that a proxy cannot protect from changes. */
   constructor(private readonly onOpaque: () => never) {}
 
   of<Value>(source: Value): Value {

@@ -43,8 +43,8 @@ function isRounded(token: string): boolean {
 }
 
 /**
- * Parses JSON that another system wrote, for `fitJson`. `JSON.parse` rounds long numbers and does not show their digits.
- * So text that has one is parsed again with each such number as a marked string, which then becomes a `LongNumber`.
+ * Parses JSON that another system wrote, for `fitJson`. `JSON.parse` silently rounds long numbers. So text that has one
+ * is parsed again with each such number as a tagged string, which then becomes a `LongNumber`.
  */
 export function parseJson(text: string): unknown {
   const value: unknown = JSON.parse(text);

@@ -13,8 +13,8 @@ function changeablePartsOf(value: unknown): Set<unknown> {
 }
 
 /**
- * `evolve` may change its state in place, so an `initial` that returns the same object twice, or the same array within
- * a new object, would join all streams' states. Two calls show whether it does, and then each stream gets a copy.
+ * `evolve` may change its state in place, so if `initial` returned the same object twice, or the same array inside a
+ * new object, all streams would share state. Two calls show whether it does, and if so each stream gets a deep copy.
  */
 export function freshInitial<State>(initial: () => State): () => State {
   let make: (() => State) | undefined;

@@ -2,7 +2,7 @@ import { deepCopy } from './deep-copy.js';
 import { Draft } from './draft.js';
 import { TidemarkError } from '../errors.js';
 
-/** The state has a part that can be neither viewed nor copied, and no way was given to make the state again. */
+/** The state has a part that can be neither proxied nor copied, and no `refold` was given to make the state again. */
 export class OpaqueState extends Error {
   override readonly name = 'OpaqueState';
 }
@@ -15,9 +15,9 @@ export interface Lendable {
 }
 
 /**
- * Runs a pure function on a state, which stays as it is whatever the function does. The function gets the cheapest
- * stand-in that serves it: a draft; a copy, if it hands the state to `structuredClone`, which takes no proxy; or the
- * state folded again, if it reaches private fields or closures, which nothing else can duplicate.
+ * A command's decision must not change the cached state, but user code might. So it gets the cheapest stand-in that
+ * works: a `Draft`; a deep copy, if it passes the state to `structuredClone`, which refuses proxies; or the state
+ * folded again from its events, if it reaches private fields or closures, which cannot be copied.
  */
 export function lend<Result>({ state, refold }: Lendable, use: (state: unknown) => Result): Result {
   let isOpaque = false;

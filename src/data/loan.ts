@@ -10,8 +10,8 @@ export interface Lender {
 const INDEX = /^(0|[1-9]\d{0,8})$/;
 
 /**
- * One object or array of a large row while a fold has it. As the handler of its proxy, it notes each key whose value the
- * fold could have changed or kept hold of. The values under all other keys are known to be as they were.
+ * The proxy handler for one object or array of a large row, during a fold. It records each key whose value the fold
+ * could have changed or kept a reference to. The values under all other keys are known to be unchanged.
  */
 export class Loan implements ProxyHandler<Container> {
   /** What each noted key held when the loan began, or undefined for a new key. */

@@ -18,7 +18,9 @@ function isPlainObject(value: object): boolean {
 /** What is left of an emoji when text is cut in the middle of it. UTF-8 cannot hold it. */
 export const HALF_A_CHARACTER = 'half of a surrogate pair';
 
-/** What a value is, if that is not plain JSON in UTF-8. It does not look inside an object or an array. */
+/**
+ * Describes a value that is not plain JSON in UTF-8, or gives undefined. It does not look inside an object or an array.
+ */
 export function oddityOf(value: unknown): string | undefined {
   switch (typeof value) {
     case 'string':
@@ -43,7 +45,7 @@ export interface Found {
   readonly what: string;
 }
 
-/** The first part, value or key, of which `judge` has something to say. A field that is undefined counts as absent. */
+/** Finds the first nested value or key for which `judge` returns a description. An undefined field counts as absent. */
 export function findIn(value: unknown, judge: (part: unknown) => string | undefined): Found | undefined {
   const what = judge(value);
   if (what !== undefined) return { path: [], what };
@@ -74,8 +76,8 @@ export function describe({ path, what }: Found): string {
 }
 
 /**
- * A copy that shares nothing with the value. This runs several times for each event that is folded, so JSON takes a short
- * way. The rest, which only a topic's schema can make, goes to `deepCopy`.
+ * A deep copy. This runs several times for each event that is folded, so plain JSON takes a fast path. Anything else,
+ * which only a topic's schema can make, goes to `deepCopy`.
  */
 export function copyOf<Value>(value: Value): Value {
   if (!isContainer(value)) return value;
