@@ -42,7 +42,9 @@ function checkLimit(what: string, size: number, limit: number): void {
   if (size > limit) throw new TidemarkError('TOO_LARGE', `The limit is ${limit} ${what}; this command has ${size}.`);
 }
 
-/** A command that loses a race runs again, so each run gets its own input and context to do with as it likes. */
+/**
+ * A command that loses a race runs again, so each run gets its own copy of the input and context, which it may change.
+ */
 export function argumentsFor(input: unknown, { id, now, actor }: CommandContext): [never, CommandContext] {
   return [deepCopy(input) as never, { id, now: new Date(now), actor: { ...actor, roles: [...actor.roles] } }];
 }

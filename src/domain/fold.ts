@@ -37,8 +37,8 @@ function checkListed({ listed }: Projection, data: unknown): void {
 }
 
 /**
- * The one fold: live projection, replay, reconciliation and the test kit all make their rows with it. The row that it
- * returns is fit to store and shares no object with anything. It uses up the old row, and leaves the event as it was.
+ * Folds one event into a row. The projector, rebuilds, reconciliation and the test kit all use it. The row that it
+ * returns can be stored and shares no object with anything. The old row may be changed; the event is not.
  */
 export function foldEvent(projection: Projection, row: FoldedRow | undefined, event: Event, key: string): FoldedRow {
   const version = projection.gathers ? (row?.version ?? 0) + 1 : event.version;

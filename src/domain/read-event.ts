@@ -19,7 +19,7 @@ export function parseEventData(schema: z.ZodType, type: string, data: unknown, i
   if (!result.success) throw new Error(`The data of ${type} does not fit its schema${misfit(result.error)}`);
   const found = findIn(result.data, oddityOf);
   if (!found) return result.data;
-  // Text is the one thing here that a caller can send and a schema lets through. It is named as the command's input has it.
+  // Broken text is the one oddity that can come from a caller, so it is reported as bad input, at the command's field.
   if (found.what === HALF_A_CHARACTER) {
     const { path } = findIn(input, (part) => (typeof part === 'string' ? oddityOf(part) : undefined)) ?? found;
     throw badInput(fieldPath(path), `holds ${HALF_A_CHARACTER}`);

@@ -1,8 +1,9 @@
 import type { Events } from '../model/events.js';
 
 /**
- * A projection or reaction may declare an aggregate's events itself, with only the fields that it needs. A field that it
- * leaves out is then no sign of newer code. This gives each such source the app's aggregate, whose schemas tell instead.
+ * A projection or reaction may declare an aggregate's events itself, with only the fields that it needs. A stored field
+ * that it does not know is then no sign that newer code wrote the event. So each such source gets the app's aggregate
+ * as its `owner`, and events are checked against that one's schemas too.
  */
 export function withOwners<Follower extends { readonly sources: readonly Events[] }>(
   follower: Follower,
