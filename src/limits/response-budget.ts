@@ -57,7 +57,7 @@ export class ResponseBudget {
     return this.held > 0;
   }
 
-  /** What was refused still counts, so a response that has run out stays so. */
+  /** A refused amount still counts, so once a response has run out, every later call throws too. */
   spend(measure: Measure, amount: number): void {
     this.heap += amount * RESPONSE_LIMITS[measure].heap;
     if ((this.left[measure] -= amount) < 0) throw this.pastLimit(measure);

@@ -1,7 +1,7 @@
 /**
- * A limit that callers share, such as places or bytes. First come, first served would let one caller take it all, so a
- * caller gets more only while it holds less than is still free. One caller alone reaches half of the limit, two reach a
- * third each, and so on, which always leaves room for the next to arrive.
+ * A limit that callers share, such as request slots or bytes. First come, first served would let one caller take it
+ * all, so a caller gets more only while it holds less than is still free. One caller alone reaches half of the limit,
+ * two reach a third each, and so on, which always leaves room for the next to arrive.
  */
 export class Shares {
   used = 0;
