@@ -14,7 +14,7 @@ export async function serverStatus(directory: string): Promise<ServerStatus[]> {
   return wasComposed(directory) && !local.some(({ running }) => running) ? composeStatus() : local;
 }
 
-/** Begins an outage of a local process: a clean stop, or a crash with `SIGKILL`. Its holders keep their hold. */
+/** Simulates an outage of a local server: a clean stop, or a crash with `SIGKILL`. Its holders stay on record. */
 export function interruptServer(directory: string, name: ServerName, signal?: 'SIGKILL'): Promise<void> {
   return new LocalServer(directory, name).interrupt(signal);
 }

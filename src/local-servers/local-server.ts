@@ -23,7 +23,10 @@ export interface ServerStatus {
   log?: string;
 }
 
-/** One server in one directory. Each change is made under that server's own lock, so servers never wait for each other. */
+/**
+ * One server in one directory. Several processes may use it at once: each is a holder, and the last to leave stops it.
+ * Each change is made under that server's own lock, so servers never wait for each other.
+ */
 export class LocalServer {
   private readonly server: Server;
   private readonly folder: string;
@@ -40,7 +43,7 @@ export class LocalServer {
   async hold(holder: Holder, upstream: string | undefined, task: Task): Promise<string> {
     const work = async (): Promise<string> => {
       await mkdir(this.folder, { recursive: true });
-      // A process with no holder on record was on its way out when its last holder was killed.
+      // A server with no holder on record was being stopped when its last holder was killed. Finish stopping it.
       if (readRecord(this.folder).holders.length === 0) await this.end();
       // A hold from `servers up` ends with the process that it held, as it does when the machine restarts.
       const running = isAlive(readRecord(this.folder).process);

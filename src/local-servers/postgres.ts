@@ -68,8 +68,9 @@ async function createCluster(
 }
 
 /**
- * After a crash the pid file may name a stranger, and the old server's children take a moment to notice and exit.
- * PostgreSQL refuses to start until they have left its shared memory, so a run in single-user mode tells when they have.
+ * After a crash the pid file may name an unrelated process, and the old server's children take a moment to exit.
+ * PostgreSQL refuses to start until they have left its shared memory, so a run in single-user mode tells when they
+ * have.
  */
 async function recover({ file, args, ...options }: Launch, cluster: string, task: Task): Promise<void> {
   await rm(join(cluster, 'postmaster.pid'));

@@ -26,7 +26,9 @@ export async function openFolder(): Promise<string> {
   return folder;
 }
 
-/** Makes a folder for the account at the path. If the way there is closed to it, the path is a link to one elsewhere. */
+/**
+ * Makes a folder for the account at the path. If the account cannot reach it, the path becomes a link to one elsewhere.
+ */
 export async function makeFolderFor(account: Account | undefined, path: string): Promise<void> {
   if (existsSync(path)) return;
   // There may be a link whose folder has been removed.
