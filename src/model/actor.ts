@@ -1,6 +1,6 @@
 import { forbidden, TidemarkError } from '../errors.js';
 
-/** Who is calling. `sub` is null for a caller with no token. */
+/** Who is calling. `sub` is null for a caller with no JWT. */
 export interface Actor {
   readonly sub: string | null;
   readonly roles: readonly string[];

@@ -50,7 +50,7 @@ export function createCommand<State, Input extends z.ZodType, const Decided exte
 
 /** A command of an aggregate, or a SQL command: all that is needed to check it, give it an id and find its store. */
 export interface AnyCommand {
-  /** What its streams go by in tokens and metrics, and what goes before the ids that the server makes for them. */
+  /** The name of its streams in consistency tokens and metrics, and the prefix of the ids that the server makes. */
   readonly aggregate: { readonly name: string; readonly idPrefix: string };
   readonly name: string;
   readonly definition: { readonly input: z.ZodType; readonly creates: boolean };

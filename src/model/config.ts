@@ -15,7 +15,10 @@ export interface AppContext {}
 
 export interface Config {
   readonly modules: readonly Module[];
-  /** Apollo Server plugins for `/graphql`. Operations run compiled, so `willResolveField` is never called. */
+  /**
+   * Apollo Server plugins for `/graphql`. Tidemark's own executor runs operations, so `willResolveField` is never
+   * called.
+   */
   readonly plugins?: readonly ApolloServerPlugin[];
   /**
    * Adds fields to every resolver's context. It runs once for each operation, and throwing refuses that operation. For

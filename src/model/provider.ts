@@ -15,7 +15,9 @@ export class FinalError extends Error {
   override readonly name = 'FinalError';
 }
 
-/** By path, what a stand-in answers to a POST. Undefined is a passing failure, which it answers with 503. */
+/**
+ * By path, what a stand-in (a fake provider) answers to a POST. Undefined means a temporary failure, answered with 503.
+ */
 export type StandInRoutes = Readonly<
   Record<string, (body: never, call: { key: string; attempt: number; declining: boolean }) => object | undefined>
 >;
@@ -52,7 +54,7 @@ export function defineProvider(options: {
  */
 export type Call<Result> = (request: { url: string; key: string; signal: AbortSignal }) => Promise<Result>;
 
-/** An answer is stored as JSON text, and the handler gets it from there. One that this would change is final. */
+/** An answer is stored as JSON, and the handler gets it from there. One that JSON would change is a `FinalError`. */
 export function withExactAnswer<Result>(provider: string, call: Call<Result>): Call<Result> {
   return async (request) => {
     const answer = await call(request);

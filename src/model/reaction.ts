@@ -10,15 +10,17 @@ import type { Topic } from './topic.js';
 const DEFAULT_ATTEMPTS = 5;
 
 /**
- * All that a reaction may do. A handler can run more than once for an event; each of these then takes no second effect
- * and gives its first result again, so long as the handler makes the same calls with the same input.
+ * All that a reaction may do. A handler can run more than once for an event. Each effect then happens only once and
+ * returns its first result again, as long as the handler makes the same calls with the same input.
  */
 export interface Effects {
   /** Returns the command's events. A refusal is thrown, and parks the stream unless it is caught. */
   send<Schemas extends EventSchemas>(command: Command<Schemas>): Promise<readonly EventOf<Events<Schemas>>[]>;
   /** Sends a command that may well be refused, and returns the refusal, or undefined. */
   attempt(command: Command): Promise<TidemarkError | undefined>;
-  /** The idempotency key follows from the event unless one is given. One from the domain also holds across a restore. */
+  /**
+   * The idempotency key is derived from the event unless one is given. A key from your domain also survives a restore.
+   */
   call<Result>(provider: Provider, call: Call<Result>, options?: { key?: string }): Promise<Result>;
   /** Sends the command this long after the event, in place of any timer of this reaction with the same key. */
   setTimer(key: string, afterMs: number, command: Command): void;
@@ -39,7 +41,7 @@ export interface Reaction {
 }
 
 export function defineReaction<Source extends Events>(options: {
-  /** Its marks and command ids go by this name, so a renamed reaction is a new one. */
+  /** Its checkpoints and command ids go by this name, so a renamed reaction is a new one. */
   readonly name: string;
   readonly from: Source | readonly Source[];
   readonly publishes?: readonly Topic[];

@@ -42,9 +42,11 @@ export interface ReadModel<Data = Record<string, unknown>, Lists = Readonly<Reco
   /** The schema of its rows, if it has one. */
   readonly row?: z.ZodObject;
   readonly access: RowAccess | undefined;
-  /** The aggregates whose tokens a read waits for. */
+  /** The aggregates whose consistency tokens a read waits for. */
   readonly follows: readonly string[];
-  /** True when a row is fed by many streams, so that each stream's version is kept in a mark beside the rows. */
+  /**
+   * True when a row can be fed by several streams. Each stream's version is then kept in a checkpoint beside the rows.
+   */
   readonly gathers: boolean;
   /** Carries the type of the rows. It has no value. */
   readonly data?: Data;

@@ -23,7 +23,7 @@ export function checkRowSchema(projection: string, row: z.ZodObject): void {
   }
 }
 
-/** Gives what makes the fields that have a `.default()`, which is what a row's first event is folded into. */
+/** Returns a function that makes the fields which have a `.default()`. A row's first event is folded into them. */
 export function defaultsOf(row: z.ZodObject): () => Record<string, unknown> {
   const defaulted = Object.entries<z.ZodType>(row.shape).filter(
     ([, schema]) => schema.safeParse(undefined).data !== undefined,

@@ -39,8 +39,8 @@ export function unwrap(schema: z.ZodType, side: 'in' | 'out' = 'out'): Unwrapped
 }
 
 /**
- * zod's own metadata would be written into the JSON Schemas of events. A schema's checks are carried through `.refine()`
- * and its like just as well, so the kind is noted against the last of them.
+ * Kinds are not kept in zod's metadata, which would end up in the JSON Schemas of events. They are keyed by the
+ * schema's last check, since checks carry over through `.refine()` and the like.
  */
 const kinds = new WeakMap<object, SchemaKind>();
 

@@ -26,7 +26,7 @@ export function writersOf(modules: readonly Module[], topic: string): Writer[] {
   ]);
 }
 
-/** These sources and all that feeds them, each as often as there are ways from it. */
+/** These sources and everything that feeds them. A source appears once for each route from it. */
 export function upstreamOf(
   modules: readonly Module[],
   sources: readonly Events[],
