@@ -14,7 +14,10 @@ function refuseTopics(): never {
 
 const noTopics: PubSub = { publish: refuseTopics, subscribe: refuseTopics };
 
-/** type-graphql gives every plain field a resolver of its own, for middleware. Without one, it is a property read. */
+/**
+ * type-graphql gives every plain field a resolver, for middleware. A field with no middleware is made `simple`, so that
+ * it is only a property read.
+ */
 function markPlainFields(): void {
   const { fields, middlewares, resolverMiddlewares, authorizedFields, authorizedResolver } = getMetadataStorage();
   const wrappedClasses = new Set([...resolverMiddlewares, ...authorizedResolver].map(({ target }) => target));

@@ -97,7 +97,7 @@ function parse(schema: z.ZodType, given: unknown): unknown {
 
 function planOf(maker: CommandMaker, options: AnyOptions, { name, payloadFor }: Placement): FieldPlan {
   const make = maker as (...given: unknown[]) => AnyCommand;
-  // Making a command does nothing, and tells what it takes.
+  // Making a command has no side effect, so an empty one is made just to read its definition.
   const { definition, aggregate } = make();
   const { id = 'id', args: own, before, expectedVersion, description, deprecationReason } = options;
   if (own && !before)

@@ -45,7 +45,9 @@ export function argumentsClass(shape: Record<string, z.ZodType>, position: Posit
   return target;
 }
 
-/** Keeps a rule that is a function, and has it called with what `convert` makes of the field's arguments. */
+/**
+ * Wraps a rule that is a function, so that it gets the field's arguments after `convert`. Other rules are unchanged.
+ */
 export function ruleOver<Arguments>(
   rule: Rule<Arguments> | undefined,
   convert: (args: never) => Arguments,

@@ -4,7 +4,7 @@ import { hasRole, type Actor } from '../../model/actor.js';
 import { SetupError } from '../../errors.js';
 
 /**
- * Who may use a field: anyone, anyone with a token, those with one of some roles, or those for whom a function of the
+ * Who may use a field: anyone, anyone with a JWT, those with one of some roles, or those for whom a function of the
  * caller and the field's arguments returns true. An admin passes every rule.
  */
 export type AccessRule =
@@ -29,7 +29,7 @@ export function allows(rule: AccessRule, actor: Actor, args: unknown): boolean {
   if (actor.sub === null) return false;
   if (typeof rule !== 'function') return rule === 'signed-in' || hasRole(actor, ...rule.roles);
   const verdict: unknown = rule(actor, args as never);
-  // A promise lets nobody in. Nothing awaits it, so its rejection would end the process.
+  // A promise counts as a refusal. Nothing awaits it, so its rejection would end the process.
   if (types.isPromise(verdict)) verdict.catch(() => undefined);
   return verdict === true;
 }

@@ -41,7 +41,7 @@ export class GuardedInput {
 
   constructor(private readonly rules: ReadonlyMap<Input, readonly AccessRule[]>) {
     for (const input of rules.keys()) {
-      // A set is also iterated over what is added meanwhile, and takes a type that holds itself only once.
+      // Iterating a Set also visits what is added meanwhile, and a recursive type is added only once.
       const reached = new Set([input]);
       for (const outer of reached) for (const inner of fieldsWithin(outer)) reached.add(inner);
       if ([...reached].some((found) => rules.get(found)!.length > 0)) this.within.set(input, []);

@@ -119,7 +119,7 @@ export class SchemaClasses {
     );
   }
 
-  /** A resolver class hands its methods down to one that extends it, so its heirs count as well as its ancestors. */
+  /** A resolver class passes its methods to its subclasses, so they count as well as its ancestors. */
   private family(resolver: Class): Class[] {
     const heirs = this.storage.resolverClasses.filter(({ target }) => ancestry(target).includes(resolver));
     return [resolver, ...heirs.map(({ target }) => target)].flatMap(ancestry);
