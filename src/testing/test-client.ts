@@ -13,9 +13,9 @@ export interface Response<Data> {
 }
 
 export interface RequestOptions {
-  /** The caller, or null for one with no token. An admin if omitted. */
+  /** The caller, or null for one with no JWT. An admin if omitted. */
   readonly as?: { readonly sub: string; readonly roles?: readonly string[] } | null;
-  /** Tokens of writes that the request is to see. */
+  /** Consistency tokens of writes that the request is to see. */
   readonly after?: string | readonly string[];
   readonly headers?: Readonly<Record<string, string>>;
   /** `/graphql` if omitted. */
@@ -43,7 +43,7 @@ export class TestClient {
 
   constructor(
     readonly url: string,
-    /** Signs a token that the gateway accepts. */
+    /** Signs a JWT that the gateway accepts. */
     readonly token: (sub: string, roles?: readonly string[], expiresIn?: string) => Promise<string>,
   ) {}
 
