@@ -12,8 +12,8 @@ export interface PatchTarget<Instance> {
 }
 
 /**
- * A patch reaches into a library's private parts. On a version that has moved them it would do nothing, and the fault
- * that it mends would be back unseen. So this gives the prototype to patch only if the class has the expected shape.
+ * Returns the prototype to patch, and throws unless the class has the expected shape. A patch relies on a library's
+ * internals, so on a version that has changed them it would silently do nothing, and the bug would be back.
  */
 export function prototypeToPatch<Instance>(
   load: (path: string) => unknown,
