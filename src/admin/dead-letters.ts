@@ -9,7 +9,10 @@ import type { System } from './system.js';
 
 export const MAX_LISTED = 1000;
 const PAYLOAD_SHOWN = 2000;
-/** Consumers look for due work every second. If a letter has not been tried after this long, its consumer is not running. */
+/**
+ * Consumers look for due work every second. If a letter has not been tried after this long, its consumer is not
+ * running.
+ */
 const REDRIVE_WAIT_MS = 8000;
 const REDRIVE_POLL_MS = 100;
 
@@ -118,8 +121,8 @@ const KEPT_WHOLE =
   'Discarding would leave its row short of an event. Make the fold accept the event, or return the row unchanged for it, then redrive.';
 
 /**
- * Forgets records that could not be used, and has a reaction go on past the event that it is parked at. Both stay in the
- * dead-letter topic. A parked timer is dropped. A projection's parked stream is never discarded.
+ * Forgets records that could not be used, and has a reaction go on past the event that it is parked at. Both stay in
+ * the dead-letter topic. A parked timer is dropped. A projection's parked stream is never discarded.
  */
 export async function discard(system: System, ids: Ids): Promise<OutcomeReport[]> {
   const found = await findNamed(system, ids);

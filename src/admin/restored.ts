@@ -14,9 +14,9 @@ import type { System } from './system.js';
 const RUNNING_MS = 5000;
 
 /**
- * Starts a new epoch after the write databases went back to a backup. Kafka and the rows may be ahead of it, with events
- * that the log has lost and whose versions will be used again. So every consumer is made to read the log afresh, and to
- * go on in Kafka only from where that now ends. It is safe to run again.
+ * Starts a new epoch after the write databases went back to a backup. Kafka and the rows may be ahead of it, with
+ * events that the log has lost and whose versions will be used again. So every consumer is made to read the log afresh,
+ * and to go on in Kafka only from where that now ends. It is safe to run again.
  */
 export async function startNewEpoch(system: System & { writeDatabase(module: Module): Database }): Promise<number> {
   const { modules, logs, builders, board } = system;

@@ -148,7 +148,9 @@ export class Engine implements System {
     return 0;
   }
 
-  /** Throws `THROTTLED` while the aggregate's outbox is too full. Reactions are never held back, since they finish work. */
+  /**
+   * Throws `THROTTLED` while the aggregate's outbox is too full. Reactions are never held back, since they finish work.
+   */
   readonly checkBacklog = (aggregate: string): void => this.guards.get(aggregate)?.check();
 
   /** Fixes where these modules' reactions start, unless that has been done before. */

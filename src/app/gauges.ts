@@ -26,7 +26,9 @@ function inTime<Value>(reading: Promise<Value> | Value, otherwise: Value): Promi
   );
 }
 
-/** The metrics that are read when they are scraped. Labels name modules, projections, groups and sources, and no more. */
+/**
+ * The metrics that are read when they are scraped. Labels name modules, projections, groups and sources, and no more.
+ */
 export function addGauges(engine: Engine, rows: LiveRows, admission: Admission): void {
   const { board, brokers, logs, postgres, settings } = engine;
   const registers = [engine.meters.registry];

@@ -12,7 +12,9 @@ function reply(response: ServerResponse, status: number, text: string, type = 't
   response.writeHead(status, { 'content-type': type, 'cache-control': 'no-store' }).end(`${text}\n`);
 }
 
-/** Why a process should get no traffic yet. It depends on neither Kafka nor the write databases, since queries do not. */
+/**
+ * Why a process should get no traffic yet. It depends on neither Kafka nor the write databases, since queries do not.
+ */
 function whyNotReady({ builders, board }: Engine, feed: Feed, serves: boolean): string | undefined {
   if (!feed.isCurrent) return 'The read database is out of reach.';
   // Staying unready keeps a rolling deployment on the old code until the new code's rows exist.

@@ -46,8 +46,8 @@ export interface Runtime {
 }
 
 /**
- * Throws if anything stored is of a newer format, or a projection has changed with no new version. A server that is away
- * is no reason not to start.
+ * Throws if anything stored is of a newer format, or a projection has changed with no new version. A server that is
+ * away is no reason not to start.
  */
 async function checkStored({ logs, builders, board }: Engine, development: boolean): Promise<void> {
   const reads = [

@@ -23,7 +23,9 @@ export function supervised(): Supervised | undefined {
   return { reloading: reloading.signal, sayReady: () => void process.send!('ready') };
 }
 
-/** Calls back when the config, or any file of the project that it imports, has changed. Returns the function that stops. */
+/**
+ * Calls back when the config, or any file of the project that it imports, has changed. Returns the function that stops.
+ */
 async function watchCode(onChange: () => void): Promise<() => Promise<void>> {
   let builds = 0;
   const watcher = await context({

@@ -28,7 +28,9 @@ interface RunOptions {
   readonly modules?: string[];
 }
 
-/** Aborts on Ctrl-C or SIGTERM. Later signals are ignored, since npm passes on one that the process also gets itself. */
+/**
+ * Aborts on Ctrl-C or SIGTERM. Later signals are ignored, since npm passes on one that the process also gets itself.
+ */
 function interruption(): AbortSignal {
   const interrupted = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'])

@@ -9,7 +9,8 @@ function rowsIn(value: unknown, rows: StoreObject[] = []): StoreObject[] {
 
 /**
  * An `InMemoryCache` that never replaces a row with an older revision, as a slow response otherwise would. Select `id`
- * and `revision` on rows. It is a cache and not a type policy because those cannot look at a whole object as it is written.
+ * and `revision` on rows. It is a cache and not a type policy because those cannot look at a whole object as it is
+ * written.
  */
 export class RevisionCache extends InMemoryCache {
   override write<Data = unknown, Variables extends OperationVariables = OperationVariables>(
@@ -23,7 +24,8 @@ export class RevisionCache extends InMemoryCache {
     }
     if (newer.size === 0) return super.write(options);
 
-    // Written and put back with no broadcast between, so watchers never see the older row. Fields new to the cache stay.
+    // Written and put back with no broadcast between, so watchers never see the older row. Fields new to the cache
+    // stay.
     const written = super.write({ ...options, broadcast: false });
     for (const [id, stored] of newer) {
       this.modify({

@@ -3,8 +3,8 @@ import type { DueWorkStore } from './due-work.js';
 const MISFIT = /^The data of .+ does not fit its schema/;
 
 /**
- * Makes due the streams that are parked because an event did not fit its schema. It runs when a consumer starts, since
- * this code may be the version that can read the event. If it is not, the stream goes back to waiting for newer code.
+ * Older builds parked a stream for an operator when an event did not fit its schema. This makes such streams due when a
+ * consumer starts, since this code may be able to read the event. If not, they wait for newer code and retry unaided.
  */
 export async function wakeMisfits(due: DueWorkStore): Promise<void> {
   const parked = { consumer: due.consumer, kind: 'stream' as const, dueAt: null, cause: { $regex: MISFIT } };

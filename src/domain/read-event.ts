@@ -3,7 +3,10 @@ import { badInput, fieldPath, firstIssue } from '../errors.js';
 import { versionsOf, type Event, type Events, type RawEvent } from '../model/events.js';
 import { copyOf, describe, findIn, HALF_A_CHARACTER, isContainer, oddityOf } from '../data/plain-json.js';
 
-/** An event that other code wrote and this code cannot read whole, as happens during a deployment. Its readers wait and try again. */
+/**
+ * An event that other code wrote and this code cannot read whole, as happens during a deployment. Its readers wait and
+ * try again.
+ */
 export class NewerEventError extends Error {
   override readonly name = 'NewerEventError';
 }
@@ -13,7 +16,9 @@ function misfit(error: z.ZodError): string {
   return `${field && ` at ${field}`}: ${problem}`;
 }
 
-/** The data of a new event as it is to be stored. It throws, naming the field, for what would not come back as it is. */
+/**
+ * The data of a new event as it is to be stored. It throws, naming the field, for what would not come back as it is.
+ */
 export function parseEventData(schema: z.ZodType, type: string, data: unknown, input?: unknown): unknown {
   const result = schema.safeParse(data);
   if (!result.success) throw new Error(`The data of ${type} does not fit its schema${misfit(result.error)}`);
@@ -59,8 +64,9 @@ function readStored(source: Events, { type, dataversion, data }: RawEvent): unkn
 }
 
 /**
- * Checks a stored event and upcasts it to the newest shape. Every reader of events goes through here. What a schema gives
- * is copied, since it holds the schema's own defaults and, under `z.unknown()`, the very objects that it was given.
+ * Checks a stored event and upcasts it to the newest shape. Every reader of events goes through here. What a schema
+ * gives is copied, since it holds the schema's own defaults and, under `z.unknown()`, the very objects that it was
+ * given.
  */
 export function readEvent(source: Events, raw: RawEvent): Event {
   if (source.owner) readStored(source.owner, raw);

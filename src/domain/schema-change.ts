@@ -139,7 +139,9 @@ function compare(before: JsonSchema, after: JsonSchema, path: Path): string | un
   );
 }
 
-/** Why data that fitted one schema might not be read whole under another, or undefined if it would. In doubt it objects. */
+/**
+ * Why data that fitted one schema might not be read whole under another, or undefined if it would. In doubt it objects.
+ */
 export function whyNotAccepted(before: JsonSchema, after: JsonSchema): string | undefined {
   return (
     compare(before, after, []) ??

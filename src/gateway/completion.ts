@@ -33,8 +33,9 @@ function abandon(value: unknown): void {
 /**
  * Resolves a plan's fields and completes their values, spending from the response's budget as it goes.
  *
- * Which errors a response has, and in what order, depends on the order in which promises settle. So each step here chains
- * exactly as many promises as the same step of graphql-js, and `test/unit/same-answers.test.ts` holds the two together.
+ * Which errors a response has, and in what order, depends on the order in which promises settle. So each step here
+ * chains exactly as many promises as the same step of graphql-js, and `test/unit/same-answers.test.ts` holds the two
+ * together.
  */
 export class Completion {
   /** Once the budget has run out, this passes through nullable fields too, and no further resolver is called. */

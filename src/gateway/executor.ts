@@ -55,8 +55,9 @@ function fail(run: Run, thrown: unknown): ExecutionResult {
 }
 
 /**
- * Executes validated operations, and gives what graphql-js would. The first run and every later one take the same steps;
- * later ones only find their plan already made. A plan lives as long as Apollo Server's cache keeps the document.
+ * Executes validated operations, and gives what graphql-js would. The first run and every later one take the same
+ * steps; later ones only find their plan already made. A plan lives as long as Apollo Server's cache keeps the
+ * document.
  */
 export class Executor {
   private readonly known = new WeakMap<OperationDefinitionNode, Known>();

@@ -24,7 +24,8 @@ function frameBytes({ length }: Buffer): number {
 
 /**
  * A WebSocket whose memory counts against its caller's share: messages that are still arriving, those that are being
- * handled, which for a subscription is until it ends, and those that the client has yet to read. Past the share it closes.
+ * handled, which for a subscription is until it ends, and those that the client has yet to read. Past the share it
+ * closes.
  */
 export class MeteredSocket {
   private arriving = 0;

@@ -56,7 +56,8 @@ export class Operations {
 
     const { result } = await this.runner.run(repeat.valid, 'http');
     if (!result.errors) return { headers: repeat.headers, body: { kind: 'complete', string: JSON.stringify(result) } };
-    // Only Apollo Server formats errors and chooses their status, and it does so only for a request that it has checked.
+    // Only Apollo Server formats errors and chooses their status, and it does so only for a request that it has
+    // checked.
     const checked = await this.apollo.checkHttp(http, transport);
     return checked.kind === 'valid' ? checked.respond(result) : checked.response;
   }

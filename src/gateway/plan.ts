@@ -21,7 +21,10 @@ import { getFieldDef } from 'graphql/execution/execute.js';
 import { argumentReader, type Variables } from './inputs.js';
 import { fragmentsOf } from './limits.js';
 
-/** An operation with many `@skip` and `@include` has more plans than are worth keeping. The others are made for each run. */
+/**
+ * An operation with many `@skip` and `@include` has more plans than are worth keeping. The others are made for each
+ * run.
+ */
 const MAX_PLANS = 8;
 
 /** An output type, with the questions that execution asks of it already answered. */

@@ -7,7 +7,9 @@ import {
 } from 'graphql';
 import { inspect } from 'graphql/jsutils/inspect.js';
 
-/** The object type that a type resolver has named for a value of a union or interface. Errors are in graphql-js's words. */
+/**
+ * The object type that a type resolver has named for a value of a union or interface. Errors are in graphql-js's words.
+ */
 export function runtimeType(
   name: unknown,
   abstract: GraphQLAbstractType,

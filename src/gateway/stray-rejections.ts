@@ -15,8 +15,8 @@ function log(reason: unknown): void {
 
 /**
  * A resolver can make a promise that execution never sees: a call that it does not await, or a property that the caller
- * did not select. Node ends the process when one rejects, so any caller who can bring that about could stop the gateway.
- * Until the returned function is called, such rejections are logged instead.
+ * did not select. Node ends the process when one rejects, so any caller who can bring that about could stop the
+ * gateway. Until the returned function is called, such rejections are logged instead.
  */
 export function logStrayRejections(logger: Logger): () => void {
   if (loggers.push(logger) === 1) process.on('unhandledRejection', log);

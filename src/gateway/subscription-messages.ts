@@ -21,8 +21,8 @@ function waitForRoom({ errors }: ExecutionResult): number | undefined {
 }
 
 /**
- * What a subscriber is sent. A failure ends it, with `refusal` as the last message. It is written as an iterator and not
- * a generator, whose `return` would wait for the next change of a row that may never change.
+ * What a subscriber is sent. A failure ends it, with `refusal` as the last message. It is written as an iterator and
+ * not a generator, whose `return` would wait for the next change of a row that may never change.
  */
 export function messagesOf(
   subscription: Subscription,

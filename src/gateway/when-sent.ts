@@ -17,7 +17,9 @@ function drained(socket: Socket): Promise<void> {
   return promise;
 }
 
-/** A response that is about to be written stays in memory until its client reads it. This calls back once it has left. */
+/**
+ * A response that is about to be written stays in memory until its client reads it. This calls back once it has left.
+ */
 export function whenSent(socket: Socket, callback: () => void): void {
   setImmediate(() => {
     if (socket.writableNeedDrain && !socket.destroyed) void drained(socket).then(callback);

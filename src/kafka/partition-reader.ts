@@ -27,7 +27,10 @@ function createCluster(client: Kafka): Cluster {
   return (client as unknown as Record<symbol, (options: object) => Cluster>)[create]!(options);
 }
 
-/** Reads one topic with no consumer group, so it leaves nothing behind and disturbs nobody. After a failure, make a new one. */
+/**
+ * Reads one topic with no consumer group, so it leaves nothing behind and disturbs nobody. After a failure, make a new
+ * one.
+ */
 export class PartitionReader {
   private readonly cluster: Cluster;
   private readonly fullName: string;

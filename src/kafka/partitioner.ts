@@ -22,7 +22,9 @@ export function partitionOf(key: Buffer | string, partitions: number): number {
   return (murmur2(typeof key === 'string' ? Buffer.from(key) : key) & 0x7fffffff) % partitions;
 }
 
-/** A record with a key goes where Java's client would put it. The others take turns among the partitions with a leader. */
+/**
+ * A record with a key goes where Java's client would put it. The others take turns among the partitions with a leader.
+ */
 export const javaPartitioner: ICustomPartitioner = () => {
   let turn = randomInt(2 ** 16);
   return ({ partitionMetadata: all, message: { partition, key } }) => {

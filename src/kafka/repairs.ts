@@ -92,7 +92,9 @@ const TRANSACTION_WAIT_MS = 10_000;
 
 type Call = (this: unknown, request: object) => Promise<unknown>;
 
-/** Kafka turns a transaction away while it finishes the one before. kafkajs answers that by repeating the whole send. */
+/**
+ * Kafka turns a transaction away while it finishes the one before. kafkajs answers that by repeating the whole send.
+ */
 function awaitEarlierTransactions(): void {
   const methods = { initProducerId: 1, addPartitionsToTxn: 1, addOffsetsToTxn: 1 };
   const broker = prototypeToPatch<Record<string, Call>>(require, { path: 'kafkajs/src/broker', methods });
@@ -144,8 +146,8 @@ interface Runner {
 }
 
 /**
- * When a broker goes, kafkajs stops its fetchers and starts new ones. If the consumer is stopped in between, the new ones
- * get an empty answer at once, over and over, and the process never returns to its event loop.
+ * When a broker goes, kafkajs stops its fetchers and starts new ones. If the consumer is stopped in between, the new
+ * ones get an empty answer at once, over and over, and the process never returns to its event loop.
  */
 function stopLateFetchers(): void {
   const runner = prototypeToPatch<Runner>(require, {
@@ -164,7 +166,9 @@ function stopLateFetchers(): void {
 const XERIAL_MAGIC = Buffer.from('\x82SNAPPY\0', 'latin1');
 const XERIAL_HEADER_BYTES = 16;
 
-/** Java's client wraps Snappy blocks, each after its length, in a header of its own. librdkafka sends one bare block. */
+/**
+ * Java's client wraps Snappy blocks, each after its length, in a header of its own. librdkafka sends one bare block.
+ */
 function unsnappy(bytes: Buffer): Buffer {
   if (!bytes.subarray(0, XERIAL_MAGIC.length).equals(XERIAL_MAGIC)) return uncompressSync(bytes) as Buffer;
   const blocks: Buffer[] = [];

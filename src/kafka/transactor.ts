@@ -41,8 +41,8 @@ export class Transactor {
       transactionTimeout: TRANSACTION_TIMEOUT_MS,
       allowAutoTopicCreation: false,
       createPartitioner: javaPartitioner,
-      // A retry by kafkajs chooses partitions anew, and sends again to brokers that have yet to answer. Either would put
-      // records into the transaction twice, so a failed send fails the transaction.
+      // A retry by kafkajs chooses partitions anew, and sends again to brokers that have yet to answer. Either would
+      // put records into the transaction twice, so a failed send fails the transaction.
       retry: { retries: 0 },
     });
     this.open = { producer, begun: undefined };

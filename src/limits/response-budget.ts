@@ -16,7 +16,9 @@ export const RESPONSE_LIMITS = {
 
 export type Measure = keyof typeof RESPONSE_LIMITS;
 
-/** A response takes memory from its caller's share in steps of this size. The first is free, so a small one always fits. */
+/**
+ * A response takes memory from its caller's share in steps of this size. The first is free, so a small one always fits.
+ */
 const STEP_BYTES = 16 * 1024;
 const RETRY_AFTER_MS = 250;
 
@@ -29,8 +31,9 @@ export function responseMemory(): Shares {
 }
 
 /**
- * A response's size cannot be told from its operation, since rows hold lists and strings of any length. So whatever makes
- * part of a response, by reading a row or completing a field, spends from its budget first, and stops when that throws.
+ * A response's size cannot be told from its operation, since rows hold lists and strings of any length. So whatever
+ * makes part of a response, by reading a row or completing a field, spends from its budget first, and stops when that
+ * throws.
  */
 export class ResponseBudget {
   /** True once the mutation that is running has stored a command. Its caller must then not be told to try again. */

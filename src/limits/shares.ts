@@ -38,7 +38,10 @@ export class Shares {
   }
 }
 
-/** What one request or connection has taken of its caller's share, so that however it ends, all of it is given back once. */
+/**
+ * What one request or connection has taken of its caller's share, so that however it ends, all of it is given back
+ * once.
+ */
 export class Holding {
   private amount = 0;
   private ended = false;

@@ -17,7 +17,9 @@ export async function writeProperties(folder: string, name: string, properties: 
   return file;
 }
 
-/** A small, quickly started JVM with Kafka's jars, lacking only its main class. It logs warnings, and all of `verbose`. */
+/**
+ * A small, quickly started JVM with Kafka's jars, lacking only its main class. It logs warnings, and all of `verbose`.
+ */
 export async function kafkaJvm(folder: string, verbose: string, task: Task): Promise<Launch> {
   const { java, classpath } = await kafkaJava(task);
   const logging = await writeProperties(folder, 'log4j2.properties', {

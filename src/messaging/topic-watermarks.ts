@@ -23,7 +23,9 @@ export interface TopicWriter {
   onAdvance(listener: () => void): () => void;
 }
 
-/** Waits until the work that the filter finds now is done, whatever is added meanwhile. `undone` finds one piece again. */
+/**
+ * Waits until the work that the filter finds now is done, whatever is added meanwhile. `undone` finds one piece again.
+ */
 async function untilDone<Stored extends mongo.Document>(
   collection: mongo.Collection<Stored>,
   filter: mongo.Filter<Stored>,

@@ -2,7 +2,9 @@ import { z } from 'zod';
 import { messageOf, SetupError } from '../errors.js';
 import { checkName } from './names.js';
 
-/** An event whose shape has changed. `schemas[n]` is `dataversion` n + 1, and `upcasters[n]` leads from it to the next. */
+/**
+ * An event whose shape has changed. `schemas[n]` is `dataversion` n + 1, and `upcasters[n]` leads from it to the next.
+ */
 export class Versioned<Schema extends z.ZodType = z.ZodType> {
   constructor(
     readonly latest: Schema,
@@ -68,7 +70,9 @@ export type EventOf<Source> =
     ? { [Type in keyof Schemas & string]: Event<Type, DataOf<Schemas[Type]>> }[keyof Schemas & string]
     : never;
 
-/** An empty object allows `undefined` fields, since TypeScript adds those to one that is returned beside a fuller one. */
+/**
+ * An empty object allows `undefined` fields, since TypeScript adds those to one that is returned beside a fuller one.
+ */
 type DeepReadonly<Value> =
   Value extends Record<string, never>
     ? Readonly<Record<string, undefined>>

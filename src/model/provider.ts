@@ -66,7 +66,10 @@ export function withExactAnswer<Result>(provider: string, call: Call<Result>): C
 
 const PASSING_STATUSES = [408, 409, 425, 429];
 
-/** A POST of JSON with an `Idempotency-Key` header. A 4xx that is not about timing, or an answer that does not fit, is final. */
+/**
+ * A POST of JSON with an `Idempotency-Key` header. A 4xx that is not about timing, or an answer that does not fit, is
+ * final.
+ */
 export function postJson<Schema extends z.ZodType>(
   path: string,
   body: unknown,

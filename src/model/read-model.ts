@@ -13,8 +13,8 @@ export interface ListDefinition<Field extends string = string> {
   /** Each is optional in a query. Every combination gets an index, so there may be at most three. */
   readonly filters?: readonly Field[];
   /**
-   * Numbers and amounts sort by value, instants by time, and text alphabetically, whatever its case and accents. Null is
-   * lowest. Ties, and a list with no sort, go by the row's id.
+   * Numbers and amounts sort by value, instants by time, and text alphabetically, whatever its case and accents. Null
+   * is lowest. Ties, and a list with no sort, go by the row's id.
    */
   readonly sort?: Readonly<Partial<Record<Field, 'asc' | 'desc'>>>;
 }

@@ -32,7 +32,9 @@ export interface Responder {
   respond(question: unknown, context: { signal: AbortSignal }): unknown;
 }
 
-/** Answers a request. A `TidemarkError` that it throws reaches the caller; `signal` aborts at the request's deadline. */
+/**
+ * Answers a request. A `TidemarkError` that it throws reaches the caller; `signal` aborts at the request's deadline.
+ */
 export function respondTo<Question extends z.ZodType, Answer extends z.ZodType>(
   request: Request<Question, Answer>,
   respond: (

@@ -1,5 +1,7 @@
 const SAMPLE_MS = 1000;
-/** How much faster or slower than this machine's monotonic clock MongoDB's may run. NTP slews by half of this at most. */
+/**
+ * How much faster or slower than this machine's monotonic clock MongoDB's may run. NTP slews by half of this at most.
+ */
 const DRIFT = 0.001;
 
 /**
@@ -48,7 +50,8 @@ export class ClusterClock {
     const time = (await this.read().finally(() => (this.sampleAt = performance.now() + SAMPLE_MS))).getTime();
     const measuredAt = performance.now();
     const fresh = { low: time - measuredAt, high: time + 1 - asked, measuredAt };
-    // A busy process makes slow round trips, so the earlier bounds are kept for as long as the new ones agree with them.
+    // A busy process makes slow round trips, so the earlier bounds are kept for as long as the new ones agree with
+    // them.
     const earlier = this.offset ?? fresh;
     const slack = (measuredAt - earlier.measuredAt) * DRIFT;
     const [low, high] = [Math.max(fresh.low, earlier.low - slack), Math.min(fresh.high, earlier.high + slack)];

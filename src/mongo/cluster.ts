@@ -149,8 +149,8 @@ export class Database {
   }
 
   /**
-   * Reads that are given the session and `readConcern: 'snapshot'` see the database at one instant. A read with no level
-   * of its own takes the client's, which is no snapshot.
+   * Reads that are given the session and `readConcern: 'snapshot'` see the database at one instant. A read with no
+   * level of its own takes the client's, which is no snapshot.
    */
   async snapshot<Result>(work: (session: mongo.ClientSession) => Promise<Result>): Promise<Result> {
     return (await this.native()).client.withSession({ snapshot: true }, work);

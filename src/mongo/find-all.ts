@@ -22,7 +22,9 @@ export function findEncoded<Stored extends mongo.Document>(
   return encodedCursor(collection, filter, options).toArray();
 }
 
-/** Hands each document to `take` in BSON, as its batch arrives. No more are fetched once that returns false or throws. */
+/**
+ * Hands each document to `take` in BSON, as its batch arrives. No more are fetched once that returns false or throws.
+ */
 export async function scanEncoded<Stored extends mongo.Document>(
   collection: mongo.Collection<Stored>,
   filter: mongo.Filter<Stored>,

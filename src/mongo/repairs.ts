@@ -11,8 +11,8 @@ interface Connection {
 }
 
 /**
- * When a socket does not take a command at once, the driver waits for it to drain or to report an error. A socket that is
- * closing or times out does neither, so that command would never end, and nor would every batch behind it.
+ * When a socket does not take a command at once, the driver waits for it to drain or to report an error. A socket that
+ * is closing or times out does neither, so that command would never end, and nor would every batch behind it.
  */
 function failWritesOnClose(): void {
   const fromMongoose = createRequire(createRequire(import.meta.url).resolve('mongoose'));

@@ -14,15 +14,21 @@ export interface MountOptions {
   readonly roles?: readonly Role[];
   /** All of the config's if omitted. */
   readonly modules?: readonly string[];
-  /** Changes whenever the app's code does, as a commit's hash would. If omitted, snapshots do not outlive the process. */
+  /**
+   * Changes whenever the app's code does, as a commit's hash would. If omitted, snapshots do not outlive the process.
+   */
   readonly codeHash?: string;
   readonly logger?: Logger;
 }
 
 export interface Mounted {
-  /** Serves Tidemark's paths. For any other it calls `next`, or else answers 404. It is Express middleware as it stands. */
+  /**
+   * Serves Tidemark's paths. For any other it calls `next`, or else answers 404. It is Express middleware as it stands.
+   */
   readonly handle: (request: IncomingMessage, response: ServerResponse, next?: () => void) => void;
-  /** For the server's `upgrade` event. It returns false, and leaves the socket alone, for a path that is not Tidemark's. */
+  /**
+   * For the server's `upgrade` event. It returns false, and leaves the socket alone, for a path that is not Tidemark's.
+   */
   readonly upgrade: (request: IncomingMessage, socket: Duplex, head: Buffer) => boolean;
   /** Closes the WebSockets, lets requests finish, and stops the roles. Call it as the server closes. */
   stop(): Promise<void>;

@@ -39,7 +39,9 @@ export function passDocument(head: Head, document: LogDocument): void {
   }
 }
 
-/** The states of one aggregate's streams: a bounded cache of confirmed commits, with snapshots and the log behind it. */
+/**
+ * The states of one aggregate's streams: a bounded cache of confirmed commits, with snapshots and the log behind it.
+ */
 export class Heads {
   private readonly cache = new LRUCache<string, Head>({
     max: MAX_CACHED_STREAMS,

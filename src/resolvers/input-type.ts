@@ -30,8 +30,8 @@ function converterOf(schema: z.ZodType): Convert {
 }
 
 /**
- * A nullable GraphQL input may be null or left out, whereas zod tells the two apart. This gives the function that brings
- * each such value to the one that its schema takes, and keeps only the schema's fields.
+ * A nullable GraphQL input may be null or left out, whereas zod tells the two apart. This gives the function that
+ * brings each such value to the one that its schema takes, and keeps only the schema's fields.
  */
 export function fromArguments<Schema extends z.ZodType>(schema: Schema): (given: object) => z.input<Schema> {
   return converterOf(schema) as (given: object) => z.input<Schema>;

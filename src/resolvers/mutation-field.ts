@@ -39,11 +39,13 @@ export interface BeforeRequest<Id> {
 }
 
 interface MutationOptions<Maker extends CommandMaker, Given> extends FieldOptions<{ id: IdOf<Maker>; input: Given }> {
-  /** The name of the argument that gives the stream's id, if not `id`; or a function that makes that id of the input. */
+  /**
+   * The name of the argument that gives the stream's id, if not `id`; or a function that makes that id of the input.
+   */
   readonly id?: IdOf<Maker> extends string ? string | ((input: Given) => string) : never;
   /**
-   * Whether the arguments are gathered in `input`, or the name of that input's type. If omitted, they are gathered for a
-   * command that starts a stream.
+   * Whether the arguments are gathered in `input`, or the name of that input's type. If omitted, they are gathered for
+   * a command that starts a stream.
    */
   readonly input?: boolean | string;
   /** Adds the argument `expectedVersion`. */

@@ -119,8 +119,8 @@ function declareObject(name: string, schema: z.ZodType, options: Options, isRow 
 }
 
 /**
- * The GraphQL type of a projection's rows, which also has `id`, `lastAppliedVersion` and `revision`; or that of any other
- * object with a schema. Types, descriptions and deprecations come from the schema.
+ * The GraphQL type of a projection's rows, which also has `id`, `lastAppliedVersion` and `revision`; or that of any
+ * other object with a schema. Types, descriptions and deprecations come from the schema.
  */
 export function objectType<Data, Lists>(
   name: string,

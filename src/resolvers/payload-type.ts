@@ -28,8 +28,8 @@ interface PayloadOptions<Sent> {
 const SENT = Symbol('sent');
 
 /**
- * A payload: `receipt`, rows, and `fields` of its own. `from` gives those from what the command stored, so a repeat gets
- * the same answer.
+ * A payload: `receipt`, rows, and `fields` of its own. `from` gives those from what the command stored, so a repeat
+ * gets the same answer.
  */
 export function payloadType<
   Sent extends Stored = Stored,

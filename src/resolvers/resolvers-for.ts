@@ -12,7 +12,9 @@ import { declareMethod, type FieldPlan, type Placement, type Rule } from './root
 import { camelCase } from './type-names.js';
 
 export interface ResolversOptions<Data, Lists> {
-  /** The rule of each query, mutation and subscription that has none of its own. A field with neither stops the start. */
+  /**
+   * The rule of each query, mutation and subscription that has none of its own. A field with neither stops the start.
+   */
   readonly access?: Rule<unknown>;
   readonly query?: Readonly<Record<string, ReadField<Data, Lists>>>;
   /** Only the commands named here can be sent by callers. */

@@ -56,7 +56,9 @@ function sendFor(context: SendContext, args: CommandArguments, info: GraphQLReso
   return Object.assign(send, { id: commandId === undefined ? randomUUID() : stableId(actor, commandId, info) }) as Send;
 }
 
-/** type-graphql passes parameters in the order of their indexes, so these arrive after the method's own and are unused. */
+/**
+ * type-graphql passes parameters in the order of their indexes, so these arrive after the method's own and are unused.
+ */
 const AFTER_ALL_PARAMETERS = 1000;
 
 /** Gives a mutation its `send`, and adds the `commandId` argument to the field, with `expectedVersion` if asked. */

@@ -7,7 +7,9 @@ import { collectionsOf } from './row-store.js';
 /** Called with a document that changed, or with none when changes may have been missed and the watcher must read. */
 export type Listener<Stored> = (document: Stored | undefined) => void;
 
-/** A collection stays in the feed for this long after its last watcher, so that short waits do not keep reopening it. */
+/**
+ * A collection stays in the feed for this long after its last watcher, so that short waits do not keep reopening it.
+ */
 const FOLLOWED_FOR_MS = 60_000;
 
 interface Watched {

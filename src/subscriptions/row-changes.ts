@@ -25,13 +25,15 @@ export interface Interest {
   read(live: LiveGeneration, ids: readonly string[]): Promise<Iterable<RowDocument>>;
   /** Whether the row is among those followed. One that leaves them is sent once more, and then no longer. */
   includes(document: RowDocument): boolean;
-  /** The document as the subscriber is to get it, or undefined if it is of no concern. Throwing ends the subscription. */
+  /**
+   * The document as the subscriber is to get it, or undefined if it is of no concern. Throwing ends the subscription.
+   */
   admit(document: RowDocument, known: boolean): RowDocument | undefined;
 }
 
 /**
- * One subscriber's rows. It listens, reads what is there, and then gives each newer revision. Only the newest revision of
- * each row waits for a slow reader.
+ * One subscriber's rows. It listens, reads what is there, and then gives each newer revision. Only the newest revision
+ * of each row waits for a slow reader.
  */
 export class RowChanges implements AsyncIterableIterator<RowChange> {
   private readonly pending = new Map<string, RowDocument>();

@@ -13,7 +13,9 @@ import type { RowChange } from './row-changes.js';
 /** What a `@Live` resolver returns. */
 export type Changes<Node = unknown> = Promise<AsyncIterable<RowChange<Node>>>;
 
-/** What resolvers subscribe with. Each sends what is there now and then every newer revision; null for a removed row. */
+/**
+ * What resolvers subscribe with. Each sends what is there now and then every newer revision; null for a removed row.
+ */
 export interface Watch {
   row<Data>(projection: ReadModel<Data, unknown>, id: string): Changes<Row<Data>>;
   /** Every row of a named list, beginning with its first page. A row that leaves the list is sent once more. */

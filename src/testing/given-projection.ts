@@ -40,7 +40,10 @@ export interface GivenRows<Data> {
   thenRow(id: string, expected: Partial<Versioned<Data>> | null): GivenRows<Data>;
 }
 
-/** Tests a projection with no servers: `givenStreams(orders, [stream(order, 'ORD-1', events)]).thenRow(…)`. Its audit runs too. */
+/**
+ * Tests a projection with no servers: `givenStreams(orders, [stream(order, 'ORD-1', events)]).thenRow(…)`. Its audit
+ * runs too.
+ */
 export function givenStreams<Data>(
   projection: Projection<Data, unknown>,
   streams: readonly (readonly RawEvent[])[],

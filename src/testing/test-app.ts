@@ -103,7 +103,8 @@ export async function removeNamespace(env: Environment): Promise<void> {
       await Promise.all(ours.map(({ name }) => client.db(name).dropDatabase()));
     }
     await brokers.deleteTopics(await brokers.topics());
-    // The group of a process that was killed cannot be deleted yet. Kafka drops it by itself, now that its topics are gone.
+    // The group of a process that was killed cannot be deleted yet. Kafka drops it by itself, now that its topics are
+    // gone.
     await brokers.deleteGroups(await brokers.groups()).catch(() => undefined);
   } finally {
     await engine.close();
@@ -112,8 +113,8 @@ export async function removeNamespace(env: Environment): Promise<void> {
 
 /**
  * Runs modules against real servers, in a namespace of their own. It uses the servers that the settings name, and
- * starts local ones for the rest. Modules with tables get new databases on the server at `POSTGRES_URL`. With a relay and
- * a projector, it returns once they are under way.
+ * starts local ones for the rest. Modules with tables get new databases on the server at `POSTGRES_URL`. With a relay
+ * and a projector, it returns once they are under way.
  */
 export async function startTestApp(options: TestAppOptions): Promise<TestApp> {
   const given = { ...process.env, ...options.env };

@@ -19,8 +19,8 @@ function isRounded(value: unknown): boolean {
 }
 
 /**
- * A key or value from Connect's JSON converter, with or without its schema. If a column of the row that `rowOf` picks is
- * beyond 2^53, the text is parsed again with such integers as strings, since `JSON.parse` rounds them. A tombstone
+ * A key or value from Connect's JSON converter, with or without its schema. If a column of the row that `rowOf` picks
+ * is beyond 2^53, the text is parsed again with such integers as strings, since `JSON.parse` rounds them. A tombstone
  * is null, also one that a transform has left with its schema.
  */
 export function parseRecord(

@@ -6,7 +6,9 @@ interface Logged {
   readonly lastCommit?: number;
 }
 
-/** A query of Tidemark's own. `snapshot` is `pg_current_snapshot()`, and `lsn` the log's end just after it was taken. */
+/**
+ * A query of Tidemark's own. `snapshot` is `pg_current_snapshot()`, and `lsn` the log's end just after it was taken.
+ */
 export interface Read {
   readonly kind: 'read';
   readonly lsn: number;

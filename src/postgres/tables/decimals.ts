@@ -1,4 +1,6 @@
-/** The digits of a Kafka Connect decimal: base64 of a big-endian two's complement integer, to be divided by 10^scale. */
+/**
+ * The digits of a Kafka Connect decimal: base64 of a big-endian two's complement integer, to be divided by 10^scale.
+ */
 export function decimalFromBytes(base64: string, scale: number): string {
   const bytes = Buffer.from(base64, 'base64');
   if (bytes.length === 0 || bytes.toString('base64') !== base64) throw new Error('expected a decimal in base64');

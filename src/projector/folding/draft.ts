@@ -35,8 +35,8 @@ class Held<Stored extends { _id: string }> {
 }
 
 /**
- * History changes the same rows again and again, and writing them after every batch would take most of a rebuild's time.
- * A draft keeps the writes in memory until `commit`, and answers reads as if they had been made.
+ * History changes the same rows again and again, and writing them after every batch would take most of a rebuild's
+ * time. A draft keeps the writes in memory until `commit`, and answers reads as if they had been made.
  *
  * A read hands out the draft's own rows and not copies, so a draft must be dropped once a fold has failed on it.
  */
@@ -80,7 +80,8 @@ export class Draft implements RowSource {
 
   /** False if another process has written any of its documents meanwhile. */
   commit(): Promise<boolean> {
-    // Subscribers never saw the row's states within the draft, so `left` must name the lists that the stored row was in.
+    // Subscribers never saw the row's states within the draft, so `left` must name the lists that the stored row was
+    // in.
     const fields = filterFields(this.store.model);
     const rows = [...this.heldRows.writes.values()];
     for (const { before, after } of rows) Object.assign(after, { left: leftBehind(fields, before, after.data) });

@@ -6,8 +6,8 @@ import { foldSteps, stepsOf, type Step, type Stop } from './fold-batch.js';
 
 /**
  * A batch is applied in rounds: read, fold in memory, write. One round is the rule. Another is needed when a fold
- * throws, when another process writes first, or when a long gap is filled from the log. This is what one round leaves to
- * the next. The functions here make every decision, and neither read nor write.
+ * throws, when another process writes first, or when a long gap is filled from the log. This is what one round leaves
+ * to the next. The functions here make every decision, and neither read nor write.
  */
 export interface Batch {
   /** The streams that have further to go. */

@@ -15,7 +15,9 @@ const ROWS_PER_SLICE = 200;
 const GATHERED_ROWS_PER_SLICE = 25;
 const DOCUMENTS_PER_SLICE = 500;
 
-/** A pass first walks the rows, which finds changed ones and orphans, and then each log, which finds what is missing. */
+/**
+ * A pass first walks the rows, which finds changed ones and orphans, and then each log, which finds what is missing.
+ */
 type Cursor = { readonly afterRow: string } | { readonly aggregate: string; readonly from: ScanCursor };
 
 export interface EventCheck {

@@ -6,8 +6,9 @@ import type { AccessRule } from './access-rule.js';
 import type { Input } from './guarded-input.js';
 import { SchemaClasses, type Class, type Member } from './schema-classes.js';
 
-// type-graphql drops a field's extensions when a class declares an interface's field again, inherits an input's field or
-// overrides a method, and keeps only one of two. So rules are read from the classes, and never from the built schema.
+// type-graphql drops a field's extensions when a class declares an interface's field again, inherits an input's field
+// or overrides a method, and keeps only one of two. So rules are read from the classes, and never from the built
+// schema.
 
 const EXTENSION = 'access';
 
