@@ -25,7 +25,7 @@ function Rebuilding({ generation, done, total, blockedBy }: NonNullable<Projecti
       </label>
       {blockedBy !== null && (
         <p className="notice bad">
-          The switch waits for {blockedBy}, which only the new copy has parked. See the{' '}
+          The switch waits for {blockedBy}, which only the new generation has parked. See the{' '}
           <a href={href('dead-letters')}>dead letters</a>.
         </p>
       )}
@@ -71,7 +71,7 @@ function Card({ projection, report }: { projection: Projection; report: Report }
           )}
           <Action
             label="Rebuild"
-            question={`Rebuild ${name}? A second copy is built, and replaces the present rows once it has caught up. Reads go on meanwhile.`}
+            question={`Rebuild ${name}? A new generation is built, and replaces the present rows once it has caught up. Reads go on meanwhile.`}
             disabled={rebuild !== null}
             run={startRebuild}
             report={report}

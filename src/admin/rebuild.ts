@@ -34,7 +34,7 @@ export async function* followRebuild(
     if (report.blockedBy !== null) {
       throw rejected(
         'REBUILD_BLOCKED',
-        `The new copy has parked ${report.blockedBy}, so the old one stays live. See \`tidemark dead-letters list\`; the switch follows once that stream is redriven.`,
+        `The new generation has parked ${report.blockedBy}, so the old one stays live. See \`tidemark dead-letters list\`; the switch follows once that stream is redriven.`,
       );
     }
     yield report;

@@ -21,7 +21,7 @@ export class RebuildReport {
   @Field(() => Float, { description: 'About how many there are.' }) total!: number;
   @Field(() => String, {
     nullable: true,
-    description: 'A stream that only the new copy has parked. It holds the switch back.',
+    description: 'A stream that only the new generation has parked. It holds the switch back.',
   })
   blockedBy!: string | null;
 }
@@ -29,7 +29,7 @@ export class RebuildReport {
 @ObjectType('ProjectionStatus')
 export class ProjectionReport {
   @Field(() => String) name!: string;
-  @Field(() => Int, { nullable: true, description: 'Of the live copy; null until a projector has started.' })
+  @Field(() => Int, { nullable: true, description: 'Of the live generation; null until a projector has started.' })
   version!: number | null;
   @Field(() => Int, { nullable: true }) generation!: number | null;
   @Field(() => DateTime, { nullable: true }) asOf!: string | null;

@@ -89,7 +89,7 @@ export function addGauges(engine: Engine, rows: LiveRows, admission: Admission):
   labelled('outbox_backlog', "Writes that have yet to reach Kafka, and up to a second's writes more.", 'module', () =>
     [...logs].map(([module, log]) => [module, pendingWrites(log, engine.relayedAt(log), settings.maxBacklog)]),
   );
-  labelled('outbox_lag_seconds', "The age of the relay's newest announcement; +Inf before its first.", 'module', () =>
+  labelled('outbox_lag_seconds', "The age of the relay's newest watermark; +Inf before its first.", 'module', () =>
     [...logs].map(([module, log]) => [module, secondsSince(engine.relayedAt(log) || null)]),
   );
   labelled('consumer_lag', 'Records that a consumer group has yet to commit.', 'group', async () =>

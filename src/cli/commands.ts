@@ -32,7 +32,7 @@ export const COMMANDS: readonly LazyCommand[] = [
   },
   {
     name: 'rebuild',
-    description: 'build a second copy of a projection from the log, and switch to it',
+    description: 'build a new generation of a projection from the log, and switch to it',
     load: async () => (await import('./rebuild.js')).rebuildCommand(),
   },
   {

@@ -53,7 +53,7 @@ type DataOf<Row, Initial> = Row extends z.ZodObject ? z.output<Row> : Initial;
 interface ProjectionOptions<Source, Row, Initial, Folds, Lists, Data = DataOf<Row, Initial>> {
   readonly name: string;
   /**
-   * Raise it when the row, a list or a fold changes. The projector then builds a second copy and switches to it. An app
+   * Raise it when the row, a list or a fold changes. The projector then builds a new generation and switches to it. An app
    * does not start with a changed row or list and the same version; a changed fold cannot be seen.
    */
   readonly version: number;

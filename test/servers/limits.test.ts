@@ -45,7 +45,7 @@ const add = (variables: object) => ({ query: ADD, variables: { id: 'refused', ..
 const PAGES = `query ($first: Int! = 500) { ${repeat(201, (n) => `a${n}: cards(first: $first) { nodes { id } }`)} }`;
 
 const OVERSIZED: [string, object][] = [
-  ['15000 tokens a document', { query: `{ ${'__typename '.repeat(15_000)} }` }],
+  ['15000 names, values and punctuation marks in a document', { query: `{ ${'__typename '.repeat(15_000)} }` }],
   ['20 levels of nesting', { query: `{ __type(name: "Card") { ${'ofType { '.repeat(19)} name ${'}'.repeat(21)}` }],
   ['1000 aliases an operation', { query: `{ ${repeat(1001, (n) => `a${n}: __typename`)} }` }],
   ['5000 fields an operation', { query: `{ ${repeat(5001, (n) => `f${n}`)} }` }],

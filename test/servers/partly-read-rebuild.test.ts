@@ -44,7 +44,7 @@ test(
         },
       ]);
     });
-    // Once the new copy has caught up in all else, only the waiting stream keeps it from going live.
+    // Once the new generation has caught up in all else, only the waiting stream keeps it from going live.
     await soon(() => expect(app.app.engine.board.view.progress('fares.2').asOf).not.toBeNull());
     expect(await rebuiltNets()).toEqual({ ark: [3], plain: [1] });
     const { status } = await admin(app, '{ status { projections { name rebuild { blockedBy } } } }');

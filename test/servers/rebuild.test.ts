@@ -128,7 +128,7 @@ test(
 );
 
 test(
-  'a new copy that parks a stream which the live one has does not go live, until fixed code takes its place',
+  'a new generation that parks a stream which the live one has does not go live, until fixed code takes its place',
   async () => {
     app = await startLedger();
     await rowOf(app, 'balances', 'a', await deposit(app, 'a', 1, { note: 'poison' }));
@@ -137,7 +137,7 @@ test(
     const blocked = await tidemark(app, ['rebuild', 'balances'], { variant });
     expect(blocked).toMatchObject({
       exitCode: 1,
-      stderr: expect.stringContaining('The new copy has parked account/a'),
+      stderr: expect.stringContaining('The new generation has parked account/a'),
     });
     const { board } = app.app.engine;
     const since = Date.now();
@@ -152,7 +152,7 @@ test(
   LONG_MS,
 );
 
-test('a gateway that has heard of a freeze reads the new copy before its feed brings the switch', async () => {
+test('a gateway that has heard of a freeze reads the new generation before its feed brings the switch', async () => {
   app = await startLedger({}, { roles: ['gateway'] });
   const { board, logger } = app.app.engine;
   const code = { version: 1, epoch: 1 };
@@ -167,7 +167,7 @@ test('a gateway that has heard of a freeze reads the new copy before its feed br
   expect(await feed.liveGeneration('balances')).toMatchObject({ generation: 2 });
 });
 
-test('a freeze that a dead process left behind is ended by the live copy, so that a late switch cannot happen', async () => {
+test('a freeze that a dead process left behind is ended by the live generation, so that a late switch cannot happen', async () => {
   app = await startLedger();
   const frozenUntil = Date.now() + 1000;
   await app.app.engine.board.changeControl('balances', (now) => ({ ...now, frozenUntil }));

@@ -44,7 +44,7 @@ export async function startTraffic(app) {
   const plain = ROWS.map(({ of }) => checker(`a read of ${of}`));
   const loops = [
     repeat(writeAndRead),
-    // This writer does not wait for its rows, so it also writes while the live copy is frozen.
+    // This writer does not wait for its rows, so it also writes while the live generation is frozen.
     repeat(async () => {
       await write();
       for (const [index, row] of ROWS.entries()) plain[index](await app.request(ROW, row));

@@ -36,7 +36,7 @@ async function* readFrom(capture: Capture, tables: readonly Table[], from: Curso
     if (checkpoints.length === 0) return;
     cursor = { ...cursor, after: [checkpoints.at(-1)!.streamId] };
     yield {
-      batches: () => [[checkpoints.map((checkpoint) => ({ kind: 'mark', source, ...checkpoint }))]],
+      batches: () => [[checkpoints.map((checkpoint) => ({ kind: 'checkpoint', source, ...checkpoint }))]],
       cursor,
       entries: 0,
     };

@@ -42,7 +42,7 @@ export class TableWriter {
       if (change.kind === 'truncate') await this.truncate(change.table, change.lsn, signal);
       if (change.kind === 'sweep') for (const table of change.tables) await this.sweep(table, change.lsn, signal);
     }
-    const checkpoints = changes.filter((change) => change.kind === 'mark');
+    const checkpoints = changes.filter((change) => change.kind === 'checkpoint');
     if (checkpoints.length === 0) return;
     await this.target.writable(signal);
     await writeCheckpoints(this.target.store, checkpoints);

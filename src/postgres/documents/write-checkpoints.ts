@@ -9,7 +9,7 @@ import { aggregateOf } from '../tables/source.js';
  */
 export async function writeCheckpoints(
   store: RowStore,
-  checkpoints: readonly Extract<Change, { kind: 'mark' }>[],
+  checkpoints: readonly Extract<Change, { kind: 'checkpoint' }>[],
 ): Promise<void> {
   const versions = new Map<string, number>();
   for (const { source, streamId, version } of checkpoints) {

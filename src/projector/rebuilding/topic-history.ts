@@ -8,7 +8,7 @@ import { partitionId, type TopicCheckpoint } from '../folding/topic-checkpoints.
 function historyLost(topic: string, projection: string): TidemarkError {
   return rejected(
     'HISTORY_LOST',
-    `Kafka no longer holds every record of ${topic}, so a new copy of ${projection} would lack what those had added. To start over from the records that are left, give the projection a new name.`,
+    `Kafka no longer holds every record of ${topic}, so a new generation of ${projection} would lack what those had added. To start over from the records that are left, give the projection a new name.`,
   );
 }
 
