@@ -48,7 +48,7 @@ async function running(): Promise<ServerName[]> {
 /** Runs a script in the project, in a process of its own that has none of the test run's settings. */
 function inOtherProcess(script: string, env: Options['env'] = {}): Promise<Result> {
   const built = (path: string): string => JSON.stringify(new URL(`../../dist/${path}`, import.meta.url));
-  const imports = `import { startServers } from ${built('servers/index.js')};
+  const imports = `import { startServers } from ${built('local-servers/index.js')};
     import { serversCommand } from ${built('cli/servers.js')};`;
   const options = { cwd: project, reject: false, env: { MONGODB_URI: '', POSTGRES_URL: '', ...env } };
   return execa(process.execPath, ['--input-type=module', '-e', imports + script], options);
