@@ -6,7 +6,7 @@ import { paymentProvider } from '../../modules/payments/provider.js';
 import { reconcile } from '../../src/admin/reconcile.js';
 import { startNewEpoch } from '../../src/admin/restored.js';
 import { dueWorkIn } from '../../src/consumer/due-work.js';
-import { FORMAT } from '../../src/consistency/format.js';
+import { FORMAT, KEYED_ROWS_FORMAT } from '../../src/consistency/format.js';
 import { Cluster } from '../../src/mongo/cluster.js';
 import { removeNamespace } from '../../src/testing/test-app.js';
 import { send } from '../support/inspect.js';
@@ -151,19 +151,19 @@ test.each([
 );
 
 test.each([
-  ['a log', 'tidemark_write_inventory', 'meta', 'tidemark_write_inventory'],
-  ['rows', 'tidemark_read', 'board', 'The projection products'],
-])('a build does not start on %s of a newer format', async (_, database, collection, named) => {
+  ['a log', 'tidemark_write_inventory', 'meta', 'tidemark_write_inventory', FORMAT],
+  ['rows', 'tidemark_read', 'board', 'The projection products', KEYED_ROWS_FORMAT],
+])('a build does not start on %s of a newer format', async (_, database, collection, named, highest) => {
   await begin(['inventory']);
   const writer = await first.another({ roles: ['relay', 'projector'] });
   await writer.caughtUp();
   await Promise.all([first.stop(), writer.stop()]);
   const documents = (await cluster.database(database).native()).collection(collection);
-  await documents.updateMany({ format: FORMAT }, { $set: { format: FORMAT + 1 } });
+  await documents.updateMany({ format: { $exists: true } }, { $set: { format: highest + 1 } });
   // A database that takes seconds to answer counts as away, which is no reason not to start.
   await soon(() =>
     expect(first.another().then((started) => started.stop())).rejects.toThrow(
-      `${named} is stored in format ${FORMAT + 1}, and this build of Tidemark reads up to format ${FORMAT}. Upgrade Tidemark.`,
+      `${named} is stored in format ${highest + 1}, and this build of Tidemark reads up to format ${highest}. Upgrade Tidemark.`,
     ),
   );
 });
