@@ -12,3 +12,5 @@ generates:
         Money: { input: string | number, output: string }
         DateTime: string
         Date: string
+        Decimal: string
+        BigInteger: string
