@@ -34,16 +34,17 @@ function partsOf({ definition }: Unwrapped): (readonly [string, z.core.$ZodType]
   }
 }
 
+/** A default's value is left out. zod does not tell a constant from a function, which may give another at each start. */
 function describeField(field: Unwrapped): string {
   const { definition, core, layers, isNullable, isOptional } = field;
   const values = definition.type === 'enum' || definition.type === 'literal' ? [...core._zod.values!] : [];
-  const fallback = layers.map((layer) => layer._zod.def).find((layer) => 'defaultValue' in layer);
+  const hasDefault = layers.some((layer) => 'defaultValue' in layer._zod.def);
   return [
     kindOf(field) ?? definition.type,
     values.length > 0 && `(${values.map(String).sort().join(', ')})`,
     isNullable && 'or null',
     isOptional && 'or missing',
-    fallback && `with the default ${JSON.stringify(fallback.defaultValue)}`,
+    hasDefault && 'with a default',
   ]
     .filter(Boolean)
     .join(' ');
