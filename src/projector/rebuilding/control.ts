@@ -8,18 +8,18 @@ type Draft = Omit<Control, 'sequence'>;
 type Code = Omit<Generation, 'generation'>;
 type Definition = Pick<Generation, 'version' | 'shape'>;
 
-/** What a copy is like that this code begins. */
+/** What a control records of a generation that this code begins. */
 export function codeOf(model: AnyReadModel, epoch: number): Code {
   const fields = keyedFieldsOf(model);
   return { version: model.version, epoch, shape: shapeOf(model), keyed: { ready: fields, wanted: fields } };
 }
 
-/** Whether this code may write to the copy. */
+/** Whether this code may write to the generation. */
 export function isBuiltBy(generation: Generation | null, { version, shape }: Definition): boolean {
   return generation?.version === version && shapeChanges(generation.shape, shape).length === 0;
 }
 
-/** How the code differs from the copies of its own version. It is empty if there are none, or one of them fits. */
+/** How the code differs from the generations of its own version. It is empty if there are none, or one of them fits. */
 export function unversionedChanges(control: Control | undefined, { version, shape }: Definition): string[] {
   const changes = [control?.live, control?.next].flatMap((generation) =>
     generation?.version === version ? [shapeChanges(generation.shape, shape)] : [],
@@ -27,29 +27,34 @@ export function unversionedChanges(control: Control | undefined, { version, shap
   return changes.some(({ length }) => length === 0) ? [] : (changes.at(-1) ?? []);
 }
 
-/** The format rises only once the live copy has sort keys, so older builds serve it for as long as they safely can. */
-function withLive(control: Draft, live: Generation): Draft {
-  const hasKeys = Object.keys(live.keyed?.wanted ?? {}).length > 0;
-  return { ...control, live, format: hasKeys ? KEYED_ROWS_FORMAT : control.format };
+/**
+ * A build that knows only format 1 would write rows with no sort keys. Given the generations that such a build could
+ * write to, this raises the format if one of them has keys, which stops that build.
+ */
+function withFormatFor(control: Draft, ...generations: (Generation | null)[]): Draft {
+  const hasKeys = generations.some((generation) => Object.keys(generation?.keyed?.wanted ?? {}).length > 0);
+  return hasKeys ? { ...control, format: KEYED_ROWS_FORMAT } : control;
 }
 
-/** The first copy is live at once: until it has caught up, responses say so with an `asOf` of null. */
+/** The first generation is live at once: until it has caught up, responses say so with an `asOf` of null. */
 export function firstControl(code: Code): Draft {
   const live = { ...code, generation: 1 };
-  return withLive({ format: FORMAT, live, next: null, retired: [], generations: 1, frozenUntil: 0 }, live);
+  return withFormatFor({ format: FORMAT, live, next: null, retired: [], generations: 1, frozenUntil: 0 }, live);
 }
 
 function retire(control: Draft, generation: Generation | null, now: number): Control['retired'] {
   return generation ? [...control.retired, { generation: generation.generation, at: now }] : control.retired;
 }
 
-/** Begins a new copy, unless this code is building one already. One that other code had begun is given up. */
+/** Begins a generation, unless this code is building one already. One that other code had begun is given up. */
 export function beginRebuild(control: Control | undefined, code: Code, now: number): Draft {
   if (!control) return firstControl(code);
   if (isBuiltBy(control.next, code) && control.next?.epoch === code.epoch) return control;
   const generation = control.generations + 1;
   const retired = retire(control, control.next, now);
-  return { ...control, next: { ...code, generation }, generations: generation, retired, frozenUntil: 0 };
+  const begun = { ...control, next: { ...code, generation }, generations: generation, retired, frozenUntil: 0 };
+  // Older builds leave a higher version alone, so they can go on serving until the switch.
+  return code.version > control.live.version ? begun : withFormatFor(begun, begun.next);
 }
 
 /**
@@ -62,7 +67,7 @@ export function needsRebuild({ live, next }: Control, code: Code, development: b
   return development && newest.version === code.version && shapeChanges(newest.shape, code.shape).length > 0;
 }
 
-/** Records what a copy of this code's does not say yet: its shape, its `row`, or the sort keys that it should have. */
+/** Records what a generation of this code's does not say yet: its shape, its `row`, or the sort keys that it should have. */
 function adopt(generation: Generation, code: Code): Generation {
   if (!code.shape || !code.keyed || !isBuiltBy(generation, code)) return generation;
   const { wanted } = code.keyed;
@@ -76,10 +81,11 @@ function adopt(generation: Generation, code: Code): Generation {
 export function deploy(control: Control | undefined, code: Code, now: number, development = false): Draft {
   if (!control || needsRebuild(control, code, development)) return beginRebuild(control, code, now);
   const [live, next] = [adopt(control.live, code), control.next && adopt(control.next, code)];
-  return live === control.live && next === control.next ? control : withLive({ ...control, next }, live);
+  if (live === control.live && next === control.next) return control;
+  return withFormatFor({ ...control, live, next }, live, next);
 }
 
-/** Has lists read by these keys, unless the copy or the keys that it wants have changed since they were filled in. */
+/** Has lists read by these keys, unless the generation or the keys that it wants have changed since they were filled in. */
 export function finishKeys(control: Control, generation: number, filled: KeyedFields): Draft {
   const { live } = control;
   if (live.generation !== generation || !areKeyedAlike(live.keyed!.wanted, filled)) return control;
@@ -88,5 +94,5 @@ export function finishKeys(control: Control, generation: number, filled: KeyedFi
 
 export function switchToNext(control: Control, now: number): Draft {
   const retired = retire(control, control.live, now);
-  return withLive({ ...control, next: null, retired, frozenUntil: 0 }, control.next!);
+  return withFormatFor({ ...control, live: control.next!, next: null, retired, frozenUntil: 0 }, control.next);
 }
