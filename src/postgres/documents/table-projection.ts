@@ -9,7 +9,7 @@ import {
   type RowAccess,
   type ScalarField,
 } from '../../model/read-model.js';
-import { kindOf, unwrap } from '../../model/schema-kind.js';
+import { kindOf, unwrap, type SchemaKind } from '../../model/schema-kind.js';
 import { aggregateOf } from '../tables/source.js';
 import { fieldsNamed, type ColumnNames, type Columns, type Field, type FieldsOf, type Table } from '../tables/table.js';
 
@@ -113,6 +113,16 @@ function schemaOf({ table, by, children }: Place): z.ZodObject {
   return z.object(Object.fromEntries([...columns, ...nested]));
 }
 
+const NUMERIC_KINDS: readonly (SchemaKind | undefined)[] = ['int', 'float', 'bigInteger', 'decimal', 'money'];
+
+/** A list with no sort goes by the row's id, which is text and would give 1, 10, 2. So a numeric key becomes its sort. */
+function sortedByKey<Lists extends AnyReadModel['lists']>(lists: Lists, { name, type }: Field): Lists {
+  if (!NUMERIC_KINDS.includes(kindOf(unwrap(type.schema)))) return lists;
+  const sorted = (list: ListDefinition): ListDefinition =>
+    Object.keys(list.sort ?? {}).length > 0 ? list : { ...list, sort: { [name]: 'asc' } };
+  return Object.fromEntries(Object.entries(lists).map(([listName, list]) => [listName, sorted(list)])) as Lists;
+}
+
 /** A projection with one document for each row of `root`, whose id is that row's key. */
 export function defineTableProjection<
   Declared extends Columns,
@@ -149,5 +159,5 @@ export function defineTableProjection<
   const names = tablesOf(projection).map((table) => `${table.fullName} of ${table.source.name}`);
   const repeated = names.find((table, index) => names.indexOf(table) !== index);
   if (repeated) throw new SetupError(`The projection ${name} has two declarations of ${repeated}. Use one for both.`);
-  return projection;
+  return { ...projection, lists: sortedByKey(projection.lists, root.key[0]!) };
 }
