@@ -50,8 +50,8 @@ function expressionFrom(position: Position, sort: IndexKeys): mongo.Document {
 }
 
 /**
- * Up to `limit` rows of a list, by its index. That is missing only while it, or a copy that has it, is being built, and
- * MongoDB then sorts the rows itself. Each row is spent from the budget before it is decoded.
+ * Up to `limit` rows of a list, by its index. While that index, or a generation that has it, is still being built,
+ * MongoDB sorts the rows itself. Each row's size is charged to the response's budget before the row is decoded.
  */
 export async function readPage(
   store: RowStore,

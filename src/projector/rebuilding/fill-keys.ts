@@ -55,8 +55,9 @@ async function buildIndexes(store: RowStore, wanted: KeyedFields): Promise<void>
 }
 
 /**
- * Brings a live copy over to the sort keys that the code wants, in place, since the history behind its rows may be gone.
- * Lists go on by the old keys and indexes until every row has the new ones. It is safe to stop and run again.
+ * Gives the live generation's rows the sort keys that the code wants. It updates them rather than rebuilding, since the
+ * history behind them may be gone. Lists go on by the old keys and indexes until every row has the new ones. It is safe
+ * to stop and run again.
  */
 export async function fillKeys(board: BoardStore, store: RowStore, signal: AbortSignal): Promise<void> {
   const { model, generation } = store;
