@@ -2,6 +2,7 @@ import type { mongo } from 'mongoose';
 import { dueWorkIn, type DueWork } from '../consumer/due-work.js';
 import { notFound } from '../errors.js';
 import { pause } from '../concurrency/retry.js';
+import type { Database } from '../mongo/cluster.js';
 import { replayFrom } from '../outbox/replay.js';
 import { inputOf } from '../reactions/run-handler.js';
 import type { DeadLetterReport, OutcomeReport } from './reports.js';
@@ -113,6 +114,12 @@ export async function redrive(system: System, ids: Ids): Promise<OutcomeReport[]
     });
     if (performance.now() > deadline || outcomes.every(({ outcome }) => outcome !== 'queued')) return outcomes;
   }
+}
+
+/** Has the projectors try every parked stream again, without waiting for what comes of it. A fold has no side effects. */
+export async function redriveProjections(readDatabase: Database): Promise<void> {
+  const due = await dueWorkIn(readDatabase)();
+  await due.updateMany({ kind: 'stream', dueAt: null }, { $currentDate: { dueAt: true } });
 }
 
 const REACTOR = /^reactor\./;

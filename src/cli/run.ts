@@ -13,6 +13,7 @@ import { startStandIns } from '../local-servers/stand-in.js';
 import { startServers, type ServerName } from '../local-servers/index.js';
 import { postgresServersFor, startDevPostgres } from './dev-postgres.js';
 import { CONFIG_FILE, hashCode, loadConfig } from './load-config.js';
+import { redriveProjections } from '../admin/dead-letters.js';
 import { developmentKey } from './local-settings.js';
 import { modulesOption, rolesOption } from './options.js';
 import { supervised, superviseDev } from './reload.js';
@@ -83,6 +84,8 @@ async function dev({
       codeHash,
       development: true,
     });
+    // The edit that caused this start may have mended a fold.
+    await redriveProjections(app.engine.board.database);
     postgres.follow(app.engine, demoData);
     if (demoData) await sendDemoData(app.engine, (command) => !isSqlCommand(command));
     const awaited = app.rows.models.filter((model) => !isTableProjection(model));

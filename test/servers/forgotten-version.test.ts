@@ -99,6 +99,29 @@ test(
 );
 
 test(
+  '`dev` goes on with a parked stream once its fold is mended',
+  async () => {
+    const mistake = ['data.title.toUpperCase()', 'data.title.length'] as const;
+    await edit(mistake);
+    const dev = run('dev');
+    let output = '';
+    dev.stdout.on('data', (data) => (output += data));
+    const client = await clientOf(dev, env.JWT_SECRET);
+    await client.data('mutation { enterLot(id: "two", title: "Aida", room: "West") { receipt { version } } }');
+    const parked = () => tidemark(folder, ['dead-letters', 'list'], env);
+    await eventually(async () => expect((await parked()).stdout).toContain('letters'), 120_000);
+
+    await edit([mistake[1], mistake[0]]);
+    await eventually(async () => {
+      const url = output.match(/http:\/\/127\.0\.0\.1:\d+/g)!.at(-1)!;
+      const { lightest } = await new TestClient(url, client.token).data('{ lightest { nodes { letters } } }');
+      expect(lightest.nodes).toEqual([{ letters: 'AIDA' }, { letters: 'HAMLET' }]);
+    }, 120_000);
+  },
+  PATIENCE_MS,
+);
+
+test(
   'with a new version, `schema` records a change and `start` rebuilds',
   async () => {
     await edit(
@@ -109,7 +132,10 @@ test(
     expect(await run('schema')).toMatchObject({ exitCode: 0 });
     const client = await clientOf(run('start'), env.JWT_SECRET);
     await eventually(async () => expect((await fetch(`${client.url}/health/ready`)).status).toBe(200), 90_000);
-    expect((await client.data('{ lightest { nodes { letters } } }')).lightest.nodes).toEqual([{ letters: -1 }]);
+    expect((await client.data('{ lightest { nodes { letters } } }')).lightest.nodes).toEqual([
+      { letters: -1 },
+      { letters: -1 },
+    ]);
   },
   PATIENCE_MS,
 );
