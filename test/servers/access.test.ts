@@ -53,7 +53,7 @@ test('a root field with no rule stops start-up (P13)', async () => {
     }
   }
   await expect(app.another({ modules: [defineModule({ name: 'lax', resolvers: [Forgetful] })] })).rejects.toThrow(
-    "Query.open has no access rule. Add one, such as @Access('signed-in') or @Access('public').",
+    "Query.open has no access rule. Add one, such as access: 'signed-in' in resolversFor, or @Access('signed-in') on a method.",
   );
 });
 

@@ -66,6 +66,14 @@ test(
 );
 
 test(
+  "the app's schema files are up to date",
+  async () => {
+    expect(await tidemark(app, ['schema', '--check'])).toMatchObject({ exitCode: 0 });
+  },
+  SLOW_MS,
+);
+
+test(
   '`npm run dev` reads a write back, and reloads after an edit, also one that follows a syntax error',
   async () => {
     const dev = within(app, { ...env, PORT: '0' })({ detached: true, reject: false })`npm run dev`;

@@ -77,7 +77,7 @@ export function declaredRules(schema: GraphQLSchema): SchemaRules {
       const rules = rulesOn(members);
       if (rules.length === 0 && classes.isRoot(type)) {
         throw new SetupError(
-          `${type.name}.${field.name} has no access rule. Add one, such as @Access('signed-in') or @Access('public').`,
+          `${type.name}.${field.name} has no access rule. Add one, such as access: 'signed-in' in resolversFor, or @Access('signed-in') on a method.`,
         );
       }
       fields.set(field, strict(rules));
