@@ -11,6 +11,7 @@ import {
   type EventSchemas,
   type NewEvent,
 } from './events.js';
+import type { Complaint, MisspeltInState } from './fold-types.js';
 import { freshInitial } from '../data/fresh-initial.js';
 
 export interface CommandContext {
@@ -101,16 +102,19 @@ export function defineAggregate<
   Schemas extends EventSchemas,
   State,
   Definitions extends Record<string, CommandDefinition<State, z.ZodType, NewEvent<Schemas>, boolean>>,
->(options: {
-  readonly name: string;
-  readonly events: Schemas;
-  /** Goes before the ids that the server makes, such as `ORD-`. */
-  readonly idPrefix?: string;
-  readonly initial: () => State;
-  /** An event with no entry leaves the state as it is. */
-  readonly evolve: NoInfer<Evolve<Schemas, State>>;
-  readonly commands: Definitions;
-}): Aggregate<Schemas, State, CommandMakers<Schemas, Definitions>> {
+  Folds extends Evolve<Schemas, State> = Evolve<Schemas, State>,
+>(
+  options: {
+    readonly name: string;
+    readonly events: Schemas;
+    /** Goes before the ids that the server makes, such as `ORD-`. */
+    readonly idPrefix?: string;
+    readonly initial: () => State;
+    /** An event with no entry leaves the state as it is. */
+    readonly evolve: Folds;
+    readonly commands: Definitions;
+  } & NoInfer<Complaint<MisspeltInState<Folds, Events<Schemas>, State>>>,
+): Aggregate<Schemas, State, CommandMakers<Schemas, Definitions>> {
   const source = defineEvents(options.name, options.events);
   checkHandlers(`The aggregate ${source.name}`, [source], options.evolve);
   const handlers = new Map(Object.entries(options.evolve as Evolve<Record<string, z.ZodType>, State>));

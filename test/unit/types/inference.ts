@@ -48,6 +48,32 @@ defineAggregate({
   },
 });
 
+// @ts-expect-error -- the state has no such field
+defineAggregate({ ...base, evolve: { StockAdded: (state) => ({ ...state, availabel: 1 }) }, commands: {} });
+
+// An event's own fields may come along, and a state may be of any kind.
+defineAggregate({ ...base, evolve: { StockAdded: (state, data) => ({ ...state, ...data }) }, commands: {} });
+defineAggregate({ ...base, evolve: { StockAdded: (state) => JSON.parse(JSON.stringify(state)) }, commands: {} });
+defineAggregate({ ...base, initial: () => 0, evolve: { StockAdded: (sum) => sum + 1 }, commands: {} });
+defineAggregate({
+  ...base,
+  initial: () => new Map<string, number>(),
+  evolve: { StockAdded: (seen, data, { id }) => seen.set(id, data.quantity) },
+  commands: {},
+});
+defineAggregate({
+  ...base,
+  initial: (): Record<string, number> => ({}),
+  evolve: { StockAdded: (seen, data) => ({ ...seen, last: data.quantity }) },
+  commands: {},
+});
+defineAggregate({
+  ...base,
+  initial: (): { kind: 'empty' } | { kind: 'stocked'; count: number } | null => null,
+  evolve: { StockAdded: (_, data) => ({ kind: 'stocked', count: data.quantity }) },
+  commands: {},
+});
+
 const view = { name: 'products', version: 1, from: product, initial: () => ({ stock: 0, shelf: '', log: [0] }) };
 
 const products = defineProjection({
