@@ -1,4 +1,4 @@
-import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
@@ -81,9 +81,14 @@ test(
     dev.stderr.on('data', (data) => (complaints += data));
     const file = join(app, 'modules/tasks/index.ts');
     const original = await readFile(file, 'utf8');
+    // Writing in place empties the file first. The watcher may take that for an edit of its own, and reload twice.
+    const save = async (text: string): Promise<void> => {
+      await writeFile(join(folder, 'saved.ts'), text);
+      await rename(join(folder, 'saved.ts'), file);
+    };
     const expectReload = async (description: string): Promise<void> => {
       const started = clientOf(dev, env.JWT_SECRET);
-      await writeFile(file, original.replace('{ expose:', `{ description: '${description}', expose:`));
+      await save(original.replace('{ expose:', `{ description: '${description}', expose:`));
       const client = await started;
       expect((await client.data('{ __type(name: "Task") { description } }')).__type).toEqual({ description });
       await expectWriteReadBack(client, description);
@@ -91,7 +96,7 @@ test(
     try {
       await expectWriteReadBack(await clientOf(dev, env.JWT_SECRET), 'At first');
       await expectReload('Edited');
-      await writeFile(file, `${original}\nconst = ;`);
+      await save(`${original}\nconst = ;`);
       await eventually(() => expect(complaints).toMatch(/index\.ts[^]*Waiting for a change/), 240_000);
       await expectReload('Mended');
     } finally {
