@@ -193,7 +193,7 @@ export class Lane {
     for (let nth = this.next.get(stream) ?? 0; ; nth++) {
       const placed = withOptions(request, this.series.options.idOf(request.command, nth));
       this.next.set(stream, nth);
-      if (!this.taken.has(placeOf(placed))) return placed;
+      if (!this.taken.has(placeOf(placed)) && !this.series.isUsedByCreate(placed)) return placed;
     }
   }
 

@@ -78,14 +78,16 @@ export function digest(...parts: readonly string[]): string {
   return hash('sha256', JSON.stringify(parts), 'base64url').slice(0, 22);
 }
 
-/** The id that the server gives a new aggregate: 96 bits that follow from the caller and the command id. */
-function newStreamId({ aggregate }: AnyCommand, key: string): string {
-  return (
-    aggregate.idPrefix +
-    hash('sha256', aggregate.name + key, 'hex')
-      .slice(0, 24)
-      .toUpperCase()
-  );
+/** What follows the prefix in a new aggregate's id: 96 bits that follow from the caller and the command id. */
+function newIdDigits({ aggregate }: AnyCommand, key: string): string {
+  return hash('sha256', aggregate.name + key, 'hex')
+    .slice(0, 24)
+    .toUpperCase();
+}
+
+/** Whether the request has the same key as the command that created its stream. */
+export function hasKeyOfCreate({ command, streamId, key }: CommandRequest): boolean {
+  return streamId.endsWith(newIdDigits(command, key));
 }
 
 export function checkCommandId(field: string, id: string, actor: Actor): void {
@@ -106,7 +108,9 @@ function identify(command: AnyCommand, options: SendOptions): Pick<CommandReques
   if (expectedVersion !== undefined && expectedVersion < 0) throw badInput('expectedVersion', 'expected 0 or more');
 
   const key = nth ? digest(caller, commandId, String(nth)) : digest(caller, commandId);
-  const streamId = command.definition.creates ? newStreamId(command, key) : command.streamId;
+  const streamId = command.definition.creates
+    ? command.aggregate.idPrefix + newIdDigits(command, key)
+    : command.streamId;
   if (!isId(streamId)) throw badInput('id', ID_RULE);
   return { commandId, key, streamId };
 }

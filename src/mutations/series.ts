@@ -1,9 +1,10 @@
 import type { AnyCommand } from '../model/aggregate.js';
+import { streamName } from '../model/names.js';
 import { pause } from '../concurrency/retry.js';
 import type { Given } from './given.js';
 import { Lane } from './lane.js';
 import type { Sent } from './receipt.js';
-import { withOptions, type CommandRequest, type SendOptions } from './request.js';
+import { hasKeyOfCreate, withOptions, type CommandRequest, type SendOptions } from './request.js';
 import type { Sender } from './sender.js';
 
 /**
@@ -32,6 +33,8 @@ export interface SeriesOptions {
  */
 export class Series {
   private readonly lanes = new Map<string, Lane>();
+  /** The streams that this run has created, or found that an earlier run had. */
+  private readonly created = new Set<string>();
   private siblingWait: Promise<unknown> | undefined;
 
   constructor(readonly options: SeriesOptions) {}
@@ -43,15 +46,33 @@ export class Series {
     const replayed = former && (await this.replayFormer(request, sender, former));
     if (replayed) return replayed;
 
-    const scope = command.definition.creates ? 'new' : isLoose?.(streamId) ? 'loose' : undefined;
+    const scope = command.definition.creates
+      ? 'new'
+      : !this.hasCreated(request) && isLoose?.(streamId)
+        ? 'loose'
+        : undefined;
     const kind = scope === 'loose' ? command.aggregate.name : kindOf(command);
     if (!this.lanes.has(kind)) this.lanes.set(kind, new Lane(this, sender, scope));
-    return this.lanes.get(kind)!.send({ request, likeness });
+    const sent = await this.lanes.get(kind)!.send({ request, likeness });
+    if (scope === 'new') this.created.add(streamName(command.aggregate.name, sent.receipt.streamId));
+    return sent;
+  }
+
+  /**
+   * Creates are numbered in a lane of their own, so on a stream that this run has created, one id is in use already.
+   * The later commands on that stream pass it over.
+   */
+  isUsedByCreate(request: CommandRequest): boolean {
+    return !request.command.definition.creates && this.hasCreated(request) && hasKeyOfCreate(request);
   }
 
   /** One wait for the whole run, however many of its sends need it. */
   waitForSiblings(): Promise<unknown> {
     return (this.siblingWait ??= pause(SIBLING_WAIT_MS));
+  }
+
+  private hasCreated({ command, streamId }: CommandRequest): boolean {
+    return this.created.has(streamName(command.aggregate.name, streamId));
   }
 
   private async replayFormer(

@@ -126,6 +126,50 @@ describe.each([
   });
 });
 
+describe('commands on streams that the same resolver has created', () => {
+  const settleAndFill =
+    (names: string[], fills = 3): Script =>
+    async (send) => {
+      const hives = names.map(async (name) => {
+        const settled = await send(settle({ name }));
+        const results = [brief(settled)];
+        for (let jars = 1; jars <= fills; jars++)
+          results.push(brief(await send(fill(settled.receipt.streamId, { jars }))));
+        return results;
+      });
+      return Promise.all(hives);
+    };
+
+  test('each take effect once, in whatever order a repeat creates them', async () => {
+    const { codes, result } = await request(settleAndFill(['a', 'b', 'c']));
+    expect(codes).toEqual([]);
+    const repeat = await request(settleAndFill(['c', 'b', 'a']), {}, { at: second });
+    expect(repeat.result).toEqual(result.map(asReplayed).reverse());
+    for (const [{ streamId }] of result) expect((await jarsIn(streamId)).slice(1)).toEqual([1, 2, 3]);
+  });
+
+  test.each([0, 1, 2])('are completed by a repeat if %d of them were stored', async (stored) => {
+    await request(thenFail(settleAndFill(['a', 'b'], stored)));
+    const { result } = await request(settleAndFill(['a', 'b']));
+    for (const sent of result)
+      expect(sent.map(({ replayed }) => replayed)).toEqual([0, 1, 2, 3].map((nth) => nth <= stored));
+    expect(await underKey()).toHaveLength(8);
+  });
+
+  test('take effect once when two gateways get the request at the same time', async () => {
+    const script = settleAndFill(['a']);
+    const answers = await Promise.all([app, second].map((at) => request(script, {}, { at })));
+    expect(answers.flatMap(({ codes }) => codes)).toEqual([]);
+    expect(await underKey()).toHaveLength(4);
+  });
+
+  test("but another request may not use the create's id on its stream", async () => {
+    const { result } = await request(inTurn(settle({ name: 'a' })));
+    [{ streamId: id }] = result;
+    expect((await request(inTurn(fill(id, { jars: 1 })))).codes).toEqual(['COMMAND_ID_REUSED']);
+  });
+});
+
 describe('a repeat whose sends come in another order', () => {
   const kinds: [string, () => Command<any>[]][] = [
     ['on one stream', () => [1, 2, 3].map((jars) => fill(id, { jars }))],

@@ -80,6 +80,17 @@ test.each<[string, () => SqlCommand]>([
   expect(await labels()).toHaveLength(1);
 });
 
+test('a SQL command on the id that the same resolver has created takes effect once', async () => {
+  resolver.script = async (send) => {
+    const sendSql = send as unknown as SendSql;
+    const { streamId } = (await sendSql(buy({ label: 'fig' }))).receipt;
+    return (await sendSql(shelve(streamId, { label: 'plum' }))).receipt.version;
+  };
+  for (let run = 0; run < 3; run++)
+    expect(await app.data(WORK, { id: batch, commandId: batch })).toEqual({ work: '2' });
+  expect(await labels()).toEqual(['fig', 'plum']);
+});
+
 test('other arguments under the id of a SQL command are refused', async () => {
   await request([shelve(batch, { label: 'fig' })]);
   expect((await request([shelve(batch, { label: 'fig' })], { jars: [1] })).codes).toEqual(['COMMAND_ID_REUSED']);
