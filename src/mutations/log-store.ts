@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import type { Aggregate, Command } from '../model/aggregate.js';
 import type { Clock } from '../consistency/clock.js';
 import { streamName } from '../model/names.js';
+import { withReadDeadline } from '../mongo/read-deadline.js';
 import type { Log } from '../outbox/log.js';
 import type { LogOf } from '../outbox/replay.js';
 import { Snapshots } from '../outbox/snapshots.js';
@@ -21,8 +22,11 @@ export interface LogStoreOptions {
   readonly logger: Logger;
 }
 
-function rethrow(error: unknown): never {
-  throw unavailable(error);
+/** These reads happen outside a `StreamWriter`, so its deadline does not cover them. */
+function lookUp<Found>(read: Promise<Found>): Promise<Found> {
+  return withReadDeadline(read).catch((error: unknown) => {
+    throw unavailable(error);
+  });
 }
 
 /** What the writers of one aggregate's streams share. */
@@ -51,13 +55,13 @@ export class LogStore implements CommandStore<Command> {
 
   async find({ command: { aggregate }, streamId, key }: LogRequest): Promise<Earlier | undefined> {
     const stream = streamName(aggregate.name, streamId);
-    const stored = await this.sharedBy(aggregate).log.findCommit({ stream, key }).catch(rethrow);
+    const stored = await lookUp(this.sharedBy(aggregate).log.findCommit({ stream, key }));
     return stored && asEarlier(stream, stored);
   }
 
   async findParts({ command, commandId, options }: LogRequest, partOf: string): Promise<Earlier[]> {
     const { correlationId = commandId } = options;
-    const found = await this.sharedBy(command.aggregate).findParts({ correlationId, partOf }).catch(rethrow);
+    const found = await lookUp(this.sharedBy(command.aggregate).findParts({ correlationId, partOf }));
     return found.map((stored) => asEarlier(stored.stream, stored));
   }
 

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -6,6 +7,7 @@ import { eventually, startTestApp, type TestApp } from 'tidemark/testing';
 import { interruptServer, resumeServer, startServers, type StartedServers } from '../../src/local-servers/index.js';
 import { card, cardsModule } from '../support/cards.js';
 import { ADD, COUNTER, counter, COUNTER_UPDATED, countersModule } from '../support/counters.js';
+import { hive, hivesModule, resolver, WORK } from '../support/hives.js';
 import { codesOf, logOf, range, readTopic, send, storedVersions, versionsIn } from '../support/inspect.js';
 
 // The write databases are on a server of this file's own, which it may break. The rows are on the usual one.
@@ -73,6 +75,21 @@ test('an item that fails for another reason than a duplicate is never acknowledg
   );
   expect(barred).toMatchObject({ reason: { code: 'OUTCOME_UNKNOWN' } });
   expect([await stored('barred'), await stored('beside')]).toEqual([[], [1]]);
+});
+
+test('a request that looks for its earlier commands does not wait for a database that hangs', async () => {
+  const env = { MONGODB_URI: `${own.settings.MONGODB_URI}&appName=hanging` };
+  const gateway = await app.another({ modules: [hivesModule], roles: ['gateway'], env });
+  resolver.script = async (send) => (await send(hive.commands.fill(randomUUID(), { jars: 1 }))).receipt.version;
+  await gateway.data(WORK, { id: 'any', commandId: 'before' });
+
+  const hang = { failCommands: ['find'], appName: 'hanging', blockConnection: true, blockTimeMS: 15_000 };
+  await failPoint({ times: 1 }, hang);
+  expect(codesOf(await gateway.request(WORK, { id: 'any', commandId: 'hung' }))).toEqual(['UNAVAILABLE']);
+  await eventually(async () =>
+    expect(await gateway.data(WORK, { id: 'any', commandId: 'hung' })).toEqual({ work: '1' }),
+  );
+  await gateway.stop();
 });
 
 test('the log is read at majority', async () => {
