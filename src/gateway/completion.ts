@@ -24,6 +24,10 @@ export function emptyObject({ hasProtoKey }: Selection): Data {
   return hasProtoKey ? (Object.create(null) as Data) : {};
 }
 
+export function pathTo({ key, parent }: PlannedField, prev: Path | undefined): Path {
+  return { prev, key, typename: parent.name };
+}
+
 /** For values that a failed list leaves behind. Nothing waits for them now, so a rejection would go unhandled. */
 function abandon(value: unknown): void {
   if (value instanceof Promise) value.then(abandon).catch(() => undefined);
@@ -49,7 +53,7 @@ export class Completion {
     let waiting: string[] | undefined;
     try {
       for (const field of selection.fields) {
-        const value = this.field(field, source, { prev: path, key: field.key, typename: field.parent.name });
+        const value = this.member(field, source, path);
         data[field.key] = value;
         if (typeof value === 'object' && isPromise(value)) (waiting ??= []).push(field.key);
       }
@@ -71,6 +75,29 @@ export class Completion {
       return this.fail(error, field, field.shape, path);
     }
     return this.place(result, field, field.shape, path);
+  }
+
+  /**
+   * `field`, with a short way for most of a response's fields: a scalar that is simply a property. It makes no path
+   * unless something fails.
+   */
+  protected member(field: PlannedField, source: unknown, parent: Path | undefined): unknown {
+    const { property, shape } = field;
+    if (property === undefined || this.failure || typeof source !== 'object' || source === null) {
+      return this.field(field, source, pathTo(field, parent));
+    }
+    let value: unknown;
+    try {
+      value = (source as Data)[property];
+      if (shape.kind === 'leaf' && (typeof value === 'string' || typeof value === 'number')) {
+        const leaf = this.leaf(value, shape.of);
+        return typeof leaf === 'object' ? this.catching(leaf, field, shape, pathTo(field, parent)) : leaf;
+      }
+    } catch (error) {
+      return this.fail(error, field, shape, pathTo(field, parent));
+    }
+    const path = pathTo(field, parent);
+    return typeof value === 'function' ? this.field(field, source, path) : this.place(value, field, shape, path);
   }
 
   protected spendOnJson(bytes: number, values: number): void {
@@ -100,6 +127,13 @@ export class Completion {
   }
 
   private settle(data: Data, keys: readonly string[]): Promise<Data> {
+    // One promise needs no `Promise.all`, only the step that it would take.
+    if (keys.length === 1) {
+      const [key] = keys as [string];
+      return Promise.resolve(data[key])
+        .then()
+        .then((value) => ((data[key] = value), data));
+    }
     return Promise.all(keys.map((key) => data[key])).then((values) => {
       keys.forEach((key, index) => (data[key] = values[index]));
       return data;
@@ -109,9 +143,9 @@ export class Completion {
   private resolve(field: PlannedField, source: unknown, path: Path): unknown {
     const { definition } = field;
     const { run } = this;
-    if (!definition.resolve && definition.args.length === 0 && typeof source === 'object' && source !== null) {
-      const property = (source as Data)[definition.name];
-      if (typeof property !== 'function') return property;
+    if (field.property !== undefined && typeof source === 'object' && source !== null) {
+      const value = (source as Data)[field.property];
+      if (typeof value !== 'function') return value;
     }
     const args = field.argumentsFor(run.variables);
     return (definition.resolve ?? defaultFieldResolver)(source, args, run.context, run.infoFor(field, path));
@@ -121,14 +155,27 @@ export class Completion {
   private place(result: unknown, field: PlannedField, shape: Shape, path: Path): unknown {
     try {
       const completed = isPromise(result)
-        ? this.wait(result, (value) => this.complete(value, field, shape, path))
+        ? this.completeLater(result, field, shape, path)
         : this.complete(result, field, shape, path);
-      return typeof completed === 'object' && isPromise(completed)
-        ? completed.then(undefined, (error: unknown) => this.fail(error, field, shape, path))
-        : completed;
+      return this.catching(completed, field, shape, path);
     } catch (error) {
       return this.fail(error, field, shape, path);
     }
+  }
+
+  private catching(completed: unknown, field: PlannedField, shape: Shape, path: Path): unknown {
+    return typeof completed === 'object' && isPromise(completed)
+      ? this.catchLater(completed, field, shape, path)
+      : completed;
+  }
+
+  private catchLater(completed: Promise<unknown>, field: PlannedField, shape: Shape, path: Path): Promise<unknown> {
+    return completed.then(undefined, (error: unknown) => this.fail(error, field, shape, path));
+  }
+
+  /** A method of its own, since a function that holds a closure allocates its scope on every call. */
+  private completeLater(result: Promise<unknown>, field: PlannedField, shape: Shape, path: Path): Promise<unknown> {
+    return this.wait(result, (value) => this.complete(value, field, shape, path));
   }
 
   private wait<Value>(promise: Promise<Value>, next: (value: Value) => unknown): Promise<unknown> {
@@ -170,9 +217,11 @@ export class Completion {
         `Expected \`${type.name}.serialize(${inspect(value)})\` to return non-nullable value, returned: ${inspect(serialized)}`,
       );
     }
-    if (typeof serialized === 'object' && isPromise(serialized)) {
-      return this.wait(serialized, (late) => (this.spendOnJson(jsonBytes(late), 0), late));
-    }
+    if (typeof serialized === 'object' && isPromise(serialized)) return this.wait(serialized, this.counted.bind(this));
+    return this.counted(serialized);
+  }
+
+  private counted(serialized: unknown): unknown {
     this.spendOnJson(jsonBytes(serialized), 0);
     return serialized;
   }
@@ -210,10 +259,15 @@ export class Completion {
   }
 
   private typed(value: unknown, field: PlannedField, type: GraphQLObjectType, path: Path): unknown {
+    return type.isTypeOf
+      ? this.checked(value, field, type, path)
+      : this.object(this.run.plan.below(field, type), value, path);
+  }
+
+  private checked(value: unknown, field: PlannedField, type: GraphQLObjectType, path: Path): unknown {
     const { run } = this;
     const selection = run.plan.below(field, type);
-    if (!type.isTypeOf) return this.object(selection, value, path);
-    const fits = type.isTypeOf(value, run.context, run.infoFor(field, path));
+    const fits = type.isTypeOf!(value, run.context, run.infoFor(field, path));
     const next = (resolved: unknown): unknown => {
       if (resolved) return this.object(selection, value, path);
       const message = `Expected value of type "${type.name}" but got: ${inspect(value)}.`;

@@ -19,7 +19,10 @@ export interface ErrorPolicy {
 /** graphql-js's parser stops at too many lexemes, and runs out of stack on extreme nesting. */
 function parserLimit({ message }: GraphQLError): TidemarkError | undefined {
   if (/tokens\. Parsing aborted/.test(message))
-    return new TidemarkError('TOO_LARGE', `The limit is ${MAX_LEXEMES} names, values and punctuation marks in a document.`);
+    return new TidemarkError(
+      'TOO_LARGE',
+      `The limit is ${MAX_LEXEMES} names, values and punctuation marks in a document.`,
+    );
   return /call stack/.test(message)
     ? new TidemarkError('TOO_LARGE', `The limit is ${MAX_DEPTH} levels of nesting.`)
     : undefined;

@@ -42,6 +42,8 @@ export interface PlannedField {
   readonly parent: GraphQLObjectType;
   readonly definition: GraphQLField<unknown, unknown>;
   readonly shape: Shape;
+  /** With no resolver and no arguments, the field's value is the property of this name. */
+  readonly property: string | undefined;
   readonly argumentsFor: (variables: Variables) => Variables;
   /** What is selected of each type that the field has had so far. */
   readonly selections: Map<GraphQLObjectType, Selection>;
@@ -96,7 +98,9 @@ export class Plan {
     const fields = [...collected].map(([key, nodes]): PlannedField => {
       const definition = getFieldDef(this.schema, parent, nodes[0]!)!;
       const argumentsFor = argumentReader(definition, nodes[0]!);
-      return { key, nodes, parent, definition, argumentsFor, shape: shapeOf(definition.type), selections: new Map() };
+      const property = !definition.resolve && definition.args.length === 0 ? definition.name : undefined;
+      const shape = shapeOf(definition.type);
+      return { key, nodes, parent, definition, property, argumentsFor, shape, selections: new Map() };
     });
     const bytes = fields.reduce((sum, { key }) => sum + key.length + '"":,'.length, fields.length > 0 ? 1 : 2);
     return { fields, bytes, hasProtoKey: collected.has('__proto__') };

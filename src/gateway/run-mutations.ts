@@ -2,7 +2,7 @@ import { locatedError, responsePathAsArray } from 'graphql';
 import { promiseReduce } from 'graphql/jsutils/promiseReduce.js';
 import { isPromise } from 'graphql/jsutils/isPromise.js';
 import { OverBudget, RESPONSE_LIMITS, type Measure } from '../limits/response-budget.js';
-import { Completion, emptyObject } from './completion.js';
+import { Completion, emptyObject, pathTo } from './completion.js';
 import type { PlannedField, Selection, Shape } from './plan.js';
 import type { Path, Run } from './run.js';
 
@@ -27,6 +27,11 @@ class Part extends Completion {
   override field(field: PlannedField, source: unknown, path: Path): unknown {
     const isOfPayload = path.prev === this.top && !this.top.prev;
     return (isOfPayload ? new Part(this.run, path) : this).own(field, source, path);
+  }
+
+  /** Each field of a payload is a part of its own, so none may take the short way. */
+  protected override member(field: PlannedField, source: unknown, parent: Path | undefined): unknown {
+    return this.field(field, source, pathTo(field, parent));
   }
 
   protected override spendOnJson(bytes: number, values: number): void {
@@ -83,7 +88,7 @@ export function runMutations(run: Run, selection: Selection): unknown {
   return promiseReduce(
     selection.fields,
     (data, field) => {
-      const path = { prev: undefined, key: field.key, typename: field.parent.name };
+      const path = pathTo(field, undefined);
       const add = (value: unknown): typeof data => ((data[field.key] = value), data);
       run.budget.hasStored = false;
       const value = new Part(run, path).field(field, run.rootValue, path);

@@ -46,10 +46,12 @@ async function serve(scan: Scan, requests: readonly Request[]): Promise<boolean>
   if (byId.size === 0) return true;
   await scan([...byId.keys()], (bytes) => {
     const document = decode<RowDocument>(bytes);
-    for (const [index, request] of (byId.get(document._id) ?? []).entries()) {
+    const takers = byId.get(document._id) ?? [];
+    const isShared = takers.length > 1 && isFlat(document);
+    for (const request of takers) {
       try {
         request.budget?.spend('rowBytes', bytes.length);
-        request.found.set(document._id, index === 0 || isFlat(document) ? document : decode(bytes));
+        request.found.set(document._id, isShared || request === takers[0] ? document : decode(bytes));
       } catch (error) {
         request.failure = error as Error;
         isWhole = false;

@@ -6,8 +6,6 @@ import { parseCursor, positionOf, type ListedRow, type Position } from './cursor
 import { indexFor, lacksIndex, PRESENT, sortKeys, type IndexKeys } from './indexes.js';
 import type { RowStore } from './row-store.js';
 
-export { isScalar } from './cursor.js';
-
 const { MaxKey, MinKey } = mongoose.mongo;
 
 /** A page with no index reads every row. Past this, the caller is told to try again. */
