@@ -1,5 +1,5 @@
 import type { AnyCommand, Command, CommandContext } from '../model/aggregate.js';
-import { deepCopy } from '../data/deep-copy.js';
+import { copyOf } from '../data/plain-json.js';
 import { badInput, firstIssue, TidemarkError } from '../errors.js';
 import { versionsOf, type Events, type NewEvent } from '../model/events.js';
 import { lend, type Lendable } from '../data/lend.js';
@@ -46,7 +46,7 @@ function checkLimit(what: string, size: number, limit: number): void {
  * A command that loses a race runs again, so each run gets its own copy of the input and context, which it may change.
  */
 export function argumentsFor(input: unknown, { id, now, actor }: CommandContext): [never, CommandContext] {
-  return [deepCopy(input) as never, { id, now: new Date(now), actor: { ...actor, roles: [...actor.roles] } }];
+  return [copyOf(input) as never, { id, now: new Date(now), actor: { ...actor, roles: [...actor.roles] } }];
 }
 
 function checkDecided({ aggregate, name }: Command, decided: unknown): asserts decided is readonly NewEvent[] {

@@ -3,7 +3,7 @@ import type { Event, RawEvent } from '../model/events.js';
 import { ID_RULE, isId } from '../model/names.js';
 import { copyOf, isContainer } from '../data/plain-json.js';
 import type { Projection } from '../model/projection.js';
-import { readEvent } from './read-event.js';
+import { readSharedEvent } from './read-event.js';
 
 /** `data` is null for a row that was removed, or whose stream has had no event that the projection handles. */
 export interface FoldedRow {
@@ -11,8 +11,9 @@ export interface FoldedRow {
   readonly data: unknown;
 }
 
+/** Its data is shared: a key, a fold and an audit each get a copy. */
 export function readEventFor(projection: Projection, raw: RawEvent): Event {
-  return readEvent(projection.sources[projection.follows.indexOf(raw.aggregate)]!, raw);
+  return readSharedEvent(projection.sources[projection.follows.indexOf(raw.aggregate)]!, raw);
 }
 
 /** The ids of the rows that an event touches. */

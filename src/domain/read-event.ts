@@ -64,20 +64,26 @@ function readStored(source: Events, { type, dataversion, data }: RawEvent): unkn
 }
 
 /**
- * Checks a stored event and upcasts it to the newest shape. Every reader of events goes through here. What a schema
- * gives is copied, since it holds the schema's own defaults and, under `z.unknown()`, the very objects that it was
- * given.
+ * Checks a stored event and upcasts it to the newest shape. Every reader of events goes through here. The data holds
+ * the schema's own defaults and, under `z.unknown()`, the very objects that it was given, so a user's function may get
+ * only a copy of it.
  */
-export function readEvent(source: Events, raw: RawEvent): Event {
+export function readSharedEvent(source: Events, raw: RawEvent): Event {
   if (source.owner) readStored(source.owner, raw);
-  let data = copyOf(readStored(source, raw));
+  let data = readStored(source, raw);
   const { schemas, upcasters } = versionsOf(source, raw.type)!;
   for (let index = raw.dataversion; index < schemas.length; index++) {
-    const result = schemas[index]!.safeParse(upcasters[index - 1]!(data as never));
+    const result = schemas[index]!.safeParse(upcasters[index - 1]!(copyOf(data) as never));
     if (!result.success) {
       throw new Error(`The upcast of ${raw.type} does not fit dataversion ${index + 1}${misfit(result.error)}`);
     }
-    data = copyOf(result.data);
+    data = result.data;
   }
   return { ...raw, data };
+}
+
+/** An event whose data is the reader's own. */
+export function readEvent(source: Events, raw: RawEvent): Event {
+  const event = readSharedEvent(source, raw);
+  return { ...event, data: copyOf(event.data) };
 }
