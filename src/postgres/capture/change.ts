@@ -34,7 +34,12 @@ export type Change =
    */
   | { readonly kind: 'sweep'; readonly tables: readonly Table[]; readonly lsn: number }
   /** A checkpoint: all of a command's changes have been sent. */
-  | { readonly kind: 'checkpoint'; readonly source: PostgresSource; readonly streamId: string; readonly version: number }
+  | {
+      readonly kind: 'checkpoint';
+      readonly source: PostgresSource;
+      readonly streamId: string;
+      readonly version: number;
+    }
   /** Every commit before this instant has been sent. */
   | {
       readonly kind: 'beat';

@@ -75,7 +75,9 @@ function readMessage({ topic, offset }: IncomingRecord, sent: unknown, contents:
   if ('at' in content)
     return [{ kind: 'beat', topic, offset, at: content.at, tick: content.tick, series: content.series }];
   if (!('streamId' in content)) return [];
-  return [{ kind: 'checkpoint', source: contents.tables[0]!.source, streamId: content.streamId, version: content.version }];
+  return [
+    { kind: 'checkpoint', source: contents.tables[0]!.source, streamId: content.streamId, version: content.version },
+  ];
 }
 
 /** Translates a Debezium record into changes to these tables. Throws for a record that it cannot interpret. */
