@@ -12,7 +12,7 @@ const require = createRequire(import.meta.url);
 
 interface RequestQueue {
   readonly pending: unknown[];
-  readonly inflight: Map<number, { sentAt: number; requestTimeout: number; timeoutRequest(): void }>;
+  readonly inflight: Map<number, { requestTimeout: number; timeoutRequest(): void }>;
   requestTimeoutIntervalId: NodeJS.Timeout;
   isConnected(): boolean;
   destroy(): void;
@@ -24,7 +24,8 @@ const TIMEOUT_CHECK_MS = 2000;
 
 /**
  * On every connection, kafkajs re-arms a 1 ms timer even when no request is waiting, and looks ten times a second for
- * requests that have run out their 30 s. Both keep an idle process busy.
+ * requests that have run out their 30 s. Both keep an idle process busy. It also times requests by the wall clock, so
+ * a jump forward fails those in flight, and the consumer has to join its group again. Here the checks are counted.
  */
 function stopIdleTimers(): void {
   const queue = prototypeToPatch<RequestQueue>(require, {
@@ -38,9 +39,12 @@ function stopIdleTimers(): void {
   };
   queue.scheduleRequestTimeoutCheck = function (this: RequestQueue): void {
     this.destroy();
+    const waited = new WeakMap<object, number>();
     this.requestTimeoutIntervalId = setInterval(() => {
       for (const request of this.inflight.values()) {
-        if (Date.now() - request.sentAt > request.requestTimeout) request.timeoutRequest();
+        const atLeastMs = waited.get(request) ?? 0;
+        if (atLeastMs >= request.requestTimeout) request.timeoutRequest();
+        else waited.set(request, atLeastMs + TIMEOUT_CHECK_MS);
       }
       if (!this.isConnected()) this.destroy();
     }, TIMEOUT_CHECK_MS);
