@@ -12,8 +12,11 @@ import { FAULT_NAMES, FULL_RUN, type FaultName } from './schedule.js';
 
 /** Every wait has a limit of its own. This one is for whatever they miss. */
 const RUN_LIMIT_MS = 60 * 60_000;
-/** Three emulated members of a replica set have CPU for no more. */
-const SHORT_RATE = isMongodEmulated() ? 4 : 15;
+/**
+ * Commands a second that two cores can carry with CPU to spare. Past that, projections lag by ten seconds with no fault
+ * at all, and the checks of time would judge the machine.
+ */
+const SHORT_RATE = isMongodEmulated() ? 4 : 6;
 
 function wholeNumber(text: string): number {
   if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('Expected a whole number.');
