@@ -61,6 +61,7 @@ const layers = Object.keys(builtOn).map((folder) => {
         message: 'The engine knows no domain and no entry point.',
       },
       ...(folder === 'client' ? [{ regex: '^node:', message: 'The client runs in browsers.' }] : []),
+      ...(folder === 'data' ? [] : [{ regex: '^lru-cache$', message: 'Import it from data/lru-cache.js.' }]),
       ...(folder === 'kafka' ? [] : [{ regex: '^kafkajs($|/)', message: 'Only kafka/ imports kafkajs.' }]),
     ),
   };

@@ -25,11 +25,11 @@ function sender(pool: Pool, path: string): Send {
       pool.dispatch(
         { path, method: 'POST', headers: ['content-type', 'application/json', 'authorization', authorization], body },
         {
-          onConnect() {},
-          onError: reject,
-          onHeaders: (code) => Boolean((status = code)),
-          onData: (chunk) => Boolean(chunks.push(chunk)),
-          onComplete() {
+          onRequestStart() {},
+          onResponseError: (_, error) => reject(error),
+          onResponseStart: (_, code) => void (status = code),
+          onResponseData: (_, chunk) => void chunks.push(chunk),
+          onResponseEnd() {
             const text = Buffer.concat(chunks).toString();
             if (status === 200 && !text.includes('"errors":') && expected.every((piece) => text.includes(piece))) {
               return resolve(text);

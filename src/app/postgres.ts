@@ -2,7 +2,6 @@ import { z } from 'zod';
 import type { Brokers } from '../kafka/brokers.js';
 import type { Clock } from '../consistency/clock.js';
 import { SetupError, TidemarkError } from '../errors.js';
-import { groupBy } from '../concurrency/group-by.js';
 import type { Module } from '../model/module.js';
 import { Capture, type Addresses } from '../postgres/capture/capture.js';
 import type { PostgresSource } from '../postgres/tables/source.js';
@@ -20,7 +19,7 @@ function projectionsOf(modules: readonly Module[]): TableProjection[] {
 /** The PostgreSQL databases that these modules read. */
 export function sourcesOf(modules: readonly Module[]): PostgresSource[] {
   const sources = projectionsOf(modules).flatMap((projection) => tablesOf(projection).map(({ source }) => source));
-  return [...groupBy(new Set(sources), ({ name }) => name)].map(([name, [source, other]]) => {
+  return [...Map.groupBy(new Set(sources), ({ name }) => name)].map(([name, [source, other]]) => {
     if (other) throw new SetupError(`Two sources are named ${name}. Rename one, or share it.`);
     return source!;
   });

@@ -37,6 +37,7 @@ const DEV_DEPENDENCIES = [
 interface Manifest {
   readonly version: string;
   readonly files: string[];
+  readonly engines: object;
   readonly devDependencies: Record<string, string>;
 }
 
@@ -83,6 +84,7 @@ async function init(folder: string, install: boolean, progress: (message: string
         .replace(/^-+|-+$/g, '') || 'app',
     private: true,
     type: 'module',
+    engines: manifest.engines,
     scripts: {
       dev: 'tidemark dev',
       start: 'tidemark start',

@@ -4,7 +4,6 @@ import { Publisher } from '../kafka/publisher.js';
 import type { Headers, IncomingRecord, OutgoingRecord } from '../kafka/record.js';
 import { messageOf } from '../errors.js';
 import type { RawEvent } from '../model/events.js';
-import { groupBy } from '../concurrency/group-by.js';
 import { toRecord, topicOf } from '../outbox/cloud-event.js';
 import type { PutOff, StoredRecord } from './due-work.js';
 
@@ -53,7 +52,7 @@ export function putOffRecord(record: IncomingRecord, error: unknown): PutOff {
 
 export function restoreRecord({ key, value, headers, ...place }: StoredRecord): IncomingRecord {
   const bytes = (binary: mongo.Binary): Buffer => Buffer.from(binary.value());
-  const restored = [...groupBy(headers, ([name]) => name)].map(([name, entries]): [string, Headers[string]] => {
+  const restored = [...Map.groupBy(headers, ([name]) => name)].map(([name, entries]): [string, Headers[string]] => {
     const values = entries.map(([, binary]) => bytes(binary));
     return [name, values.length === 1 ? values[0] : values];
   });

@@ -1,4 +1,3 @@
-/// <reference lib="es2024.string" />
 import { deepCopy } from './deep-copy.js';
 import { fieldPath } from '../errors.js';
 

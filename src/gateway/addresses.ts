@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { isIP } from 'node:net';
 import ipaddr from 'ipaddr.js';
-import { LRUCache } from 'lru-cache';
+import { LRUCache } from '../data/lru-cache.js';
 import proxyAddr from 'proxy-addr';
 
 /** In characters of addresses. Parsing one costs about as much as the rest of admission. */

@@ -1,5 +1,5 @@
 import type { IncomingMessage } from 'node:http';
-import { LRUCache } from 'lru-cache';
+import { LRUCache } from '../data/lru-cache.js';
 import type { Actor } from '../model/actor.js';
 import { busyMeter } from '../limits/busy.js';
 import { throttled, type TidemarkError } from '../errors.js';

@@ -1,5 +1,5 @@
 import { createRemoteJWKSet, errors, jwtVerify, SignJWT, type JWTPayload, type JWTVerifyGetKey } from 'jose';
-import { LRUCache } from 'lru-cache';
+import { LRUCache } from '../data/lru-cache.js';
 import { anonymous, type Actor } from '../model/actor.js';
 import { TidemarkError } from '../errors.js';
 

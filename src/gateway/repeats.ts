@@ -1,5 +1,5 @@
 import type { HTTPGraphQLRequest, HTTPGraphQLResponse } from '@apollo/server';
-import { LRUCache } from 'lru-cache';
+import { LRUCache } from '../data/lru-cache.js';
 import type { Transport, ValidRequest } from './valid-request.js';
 
 /** In characters of operation text. Parsed and planned, an operation takes many times that in memory. */

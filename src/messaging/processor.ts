@@ -4,7 +4,6 @@ import { CORRELATION_HEADER, originOf } from '../consumer/topic-event.js';
 import { headerOf, type Headers, type IncomingRecord } from '../kafka/record.js';
 import { Transactor } from '../kafka/transactor.js';
 import { allEnded } from '../concurrency/all-ended.js';
-import { groupBy } from '../concurrency/group-by.js';
 import { ORIGIN_HEADER, splitOrigin } from '../consistency/origin.js';
 import { copyOf, oddityOf } from '../data/plain-json.js';
 import type { Processor } from '../model/processor.js';
@@ -54,7 +53,7 @@ export function processorWorker(
     sources: [{ topic: from.name, decode: (record) => process(processor, record) }],
     prepare: () => brokers.ensureTopic(to.name),
     async handle(items) {
-      const writes = [...groupBy(items, ({ record }) => record.partition)].map(([partition, own]) => {
+      const writes = [...Map.groupBy(items, ({ record }) => record.partition)].map(([partition, own]) => {
         const writer =
           writers.get(partition) ??
           new PartitionWriter(new Transactor(brokers, name, from.name, partition), to.name, due);

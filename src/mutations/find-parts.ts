@@ -1,4 +1,3 @@
-import { groupBy } from '../concurrency/group-by.js';
 import { batched } from '../mongo/batcher.js';
 import { BY_CORRELATION } from '../outbox/log-document.js';
 import type { Log, StoredCommit } from '../outbox/log.js';
@@ -23,7 +22,7 @@ export function partFinder(log: Log): FindParts {
         return { stream, epoch, commit, first: first - commit.events.length };
       }),
     );
-    const byRequest = groupBy(stored, ({ commit }) => commit.part?.request);
+    const byRequest = Map.groupBy(stored, ({ commit }) => commit.part?.request);
     return wanted.map(({ partOf }) => byRequest.get(partOf) ?? []);
   });
 }

@@ -1,4 +1,4 @@
-import { LRUCache } from 'lru-cache';
+import { LRUCache } from '../data/lru-cache.js';
 import type { Logger } from 'pino';
 import type { Aggregate, Command } from '../model/aggregate.js';
 import { copyOf } from '../data/plain-json.js';

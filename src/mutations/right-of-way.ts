@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { LRUCache } from 'lru-cache';
+import { LRUCache } from '../data/lru-cache.js';
 import type { mongo } from 'mongoose';
 import { backoff, pause } from '../concurrency/retry.js';
 import type { Database } from '../mongo/cluster.js';

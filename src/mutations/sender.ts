@@ -1,4 +1,4 @@
-import { LRUCache } from 'lru-cache';
+import { LRUCache } from '../data/lru-cache.js';
 import type { AnyCommand } from '../model/aggregate.js';
 import { Queue } from './queue.js';
 import type { Sent } from './receipt.js';

@@ -1,6 +1,5 @@
 import mongoose, { type mongo } from 'mongoose';
 import { checkFormat, FORMAT } from '../consistency/format.js';
-import { groupBy } from '../concurrency/group-by.js';
 import { once } from '../concurrency/retry.js';
 import { batched } from '../mongo/batcher.js';
 import type { Database } from '../mongo/cluster.js';
@@ -95,7 +94,7 @@ export class Log {
   async *documents(ranges: readonly Bounds[]): AsyncGenerator<LogDocument> {
     const { documents } = await this.open();
     // One query for each lower bound. Most streams are short and share the bound 1, and an `$or` could lose the index.
-    for (const group of groupBy(ranges, ({ from, slot }) => `${from}.${slot}`).values()) {
+    for (const group of Map.groupBy(ranges, ({ from, slot }) => `${from}.${slot}`).values()) {
       const { from, slot } = group[0]!;
       const to = group.reduce((highest, range) => Math.max(highest, range.to ?? Infinity), 0);
       const filter = {

@@ -2,7 +2,6 @@ import type { Logger } from 'pino';
 import type { Brokers } from '../kafka/brokers.js';
 import { Publisher } from '../kafka/publisher.js';
 import { untilNextBeat, type Watermark } from '../consistency/watermark.js';
-import { groupBy } from '../concurrency/group-by.js';
 import { decodeInstant, encodeInstant, type Instant } from '../consistency/instant.js';
 import { keepRunning, pause, runTogether } from '../concurrency/retry.js';
 import { followChanges, resumeTokenNow, type ResumeToken } from '../mongo/changes.js';
@@ -135,7 +134,7 @@ class RelayTerm {
   }
 
   private async publish(documents: readonly LogDocument[]): Promise<void> {
-    for (const [aggregate, events] of groupBy(documents.flatMap(loggedEventsOf), (event) => event.aggregate)) {
+    for (const [aggregate, events] of Map.groupBy(documents.flatMap(loggedEventsOf), (event) => event.aggregate)) {
       const topic = topicOf(aggregate);
       // Newer code may have an aggregate that this code lacks. Its events are relayed all the same.
       await this.ends.include(topic);

@@ -1,5 +1,4 @@
 import type { RawEvent } from '../model/events.js';
-import { groupBy } from '../concurrency/group-by.js';
 import { splitStreamName } from '../model/names.js';
 import { findAll } from '../mongo/find-all.js';
 import { BY_VERSION, eventsOf, MAX_DOCUMENT_EVENTS, type LogDocument } from './log-document.js';
@@ -63,7 +62,7 @@ export function replayFrom(logOf: LogOf): Replay {
 
 async function* replay(logOf: LogOf, ranges: readonly Range[]): AsyncGenerator<[string, RawEvent[]]> {
   const byStream = new Map(ranges.map((range) => [range.stream, range]));
-  for (const [log, group] of groupBy(ranges, ({ stream }) => logOf(splitStreamName(stream).aggregate))) {
+  for (const [log, group] of Map.groupBy(ranges, ({ stream }) => logOf(splitStreamName(stream).aggregate))) {
     // The index holds only a document's first version, so start early enough to find the one that contains `after + 1`.
     const bounds = group.map(({ stream, after, through }) => ({
       stream,

@@ -1,5 +1,5 @@
 import { deserialize, serialize } from 'node:v8';
-import { LRUCache } from 'lru-cache';
+import { LRUCache } from '../data/lru-cache.js';
 import mongoose, { type mongo } from 'mongoose';
 import { batched } from '../mongo/batcher.js';
 import type { Database } from '../mongo/cluster.js';

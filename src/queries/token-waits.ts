@@ -1,4 +1,4 @@
-import { LRUCache } from 'lru-cache';
+import { LRUCache } from '../data/lru-cache.js';
 import type { Tick } from '../consistency/instant.js';
 import { Shares } from '../limits/shares.js';
 import { encodeToken, type ConsistencyToken } from '../consistency/consistency-token.js';

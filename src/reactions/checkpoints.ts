@@ -1,7 +1,6 @@
 import mongoose, { type mongo } from 'mongoose';
 import type { DueWork, DueWorkStore, StreamWork, TimerWork } from '../consumer/due-work.js';
 import { CORRELATION_HEADER } from '../consumer/topic-event.js';
-import { groupBy } from '../concurrency/group-by.js';
 import { ORIGIN_HEADER, splitOrigin, type Origin } from '../consistency/origin.js';
 import { batched } from '../mongo/batcher.js';
 import type { Database } from '../mongo/cluster.js';
@@ -112,7 +111,7 @@ export class Checkpoints {
   }
 
   private recordsOf({ event, origin, records }: Advance['deferred'][number]): OutgoingDocument[] {
-    const byTopic = groupBy(records, ({ topic }) => topic);
+    const byTopic = Map.groupBy(records, ({ topic }) => topic);
     return records.map((record) => {
       const headers: Record<string, string> = { [CORRELATION_HEADER]: event.correlationId };
       if (origin) headers[ORIGIN_HEADER] = splitOrigin(origin, byTopic.get(record.topic)!.length);

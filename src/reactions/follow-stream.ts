@@ -1,4 +1,4 @@
-import { LRUCache } from 'lru-cache';
+import { LRUCache } from '../data/lru-cache.js';
 import type { DueWorkStore, StreamWork } from '../consumer/due-work.js';
 import { nextEvents, runToHead, type Run } from '../consumer/runs.js';
 import type { RawEvent } from '../model/events.js';

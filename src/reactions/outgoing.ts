@@ -2,7 +2,6 @@ import { randomUUID } from 'node:crypto';
 import mongoose, { type mongo } from 'mongoose';
 import type { Brokers } from '../kafka/brokers.js';
 import { Transactor } from '../kafka/transactor.js';
-import { groupBy } from '../concurrency/group-by.js';
 import type { Topic } from '../model/topic.js';
 import { followChanges, resumeTokenNow } from '../mongo/changes.js';
 import type { Database } from '../mongo/cluster.js';
@@ -50,7 +49,7 @@ async function sendPending(
     { $set: { send: { $concatArrays: [{ $slice: [{ $ifNull: ['$send', []] }, -MAX_STAMPS] }, [send]] } } },
   ]);
   await transactor.commit(
-    groupBy(pending, ({ topic }) => topic),
+    Map.groupBy(pending, ({ topic }) => topic),
     { offset: 0, note: send },
   );
   await outgoing.deleteMany(ids);

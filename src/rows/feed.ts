@@ -55,10 +55,10 @@ export class Feed {
   /** The time, by MongoDB's clock, up to which changes have been received. */
   private seenThrough = 0;
   private reopen: (() => void) | undefined;
-  private markLoaded!: () => void;
+  private readonly firstLoad = Promise.withResolvers<void>();
 
   /** Resolves once the board has first been read. */
-  readonly loaded = new Promise<void>((resolve) => (this.markLoaded = resolve));
+  readonly loaded = this.firstLoad.promise;
 
   constructor(
     readonly board: BoardStore,
@@ -129,7 +129,7 @@ export class Feed {
     if (await this.board.forgetTicksAfter(this.board.heard, found)) return this.load();
     this.board.view.reset(found);
     this.seenThrough = clock.earliest();
-    this.markLoaded();
+    this.firstLoad.resolve();
     this.watchers.lookAgain();
     this.resumeToken = resumeToken;
   }

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { nextEvents, runsOf } from '../consumer/runs.js';
 import { deepCopy } from '../data/deep-copy.js';
 import { differences } from '../data/differences.js';
@@ -66,7 +66,7 @@ export async function checkProjection<Data>(
   assertAudited(projection, streams, expected);
   const all = streams.flat();
 
-  const property = fc.asyncProperty(deliveries(all.length), async (plan) => {
+  const property = fc.property(deliveries(all.length), async (plan) => {
     const rows = await deliver(projection, all, plan);
     for (const id of new Set([...expected.keys(), ...rows.keys()])) {
       const fields = differences(expected.get(id)?.data, rows.get(id)?.data);
@@ -79,6 +79,8 @@ export async function checkProjection<Data>(
       );
     }
   });
-  const result = await fc.check(property, { seed, numRuns: runs });
-  if (result.failed) throw result.errorInstance;
+  // The assertion's own message names the order of the events, which fast-check's counterexample does not.
+  await fc.assert(property, { seed, numRuns: runs }).catch((error: Error) => {
+    throw error.cause ?? error;
+  });
 }

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 
 export interface Delivery {
   /** Positions among all the events of all the streams. */

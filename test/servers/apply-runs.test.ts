@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { defineProjection } from 'tidemark';
 import { runsOf } from '../../src/consumer/runs.js';
 import { eventsOf } from '../../src/outbox/log-document.js';
@@ -73,7 +73,7 @@ test.each([balances, owners])(
       }
     }
     const plans = fc.array(deliveries(events.length), { minLength: 1, maxLength: 2 });
-    const property = fc.asyncProperty(plans, async (consumers) => {
+    const property = fc.property(plans, async (consumers) => {
       await Promise.all([(await store.rows()).deleteMany({}), (await store.checkpoints()).deleteMany({})]);
       await Promise.all(consumers.map(consume));
       expect(await rows()).toEqual(expected);

@@ -4,11 +4,7 @@ import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { createClient } from 'graphql-ws';
 import { RevisionCache, TidemarkLink, type TidemarkLinkOptions } from 'tidemark/client';
 import { eventually, startTestApp, type TestApp } from 'tidemark/testing';
-import WebSocket from 'ws';
 import { tasksModule } from '../../templates/app/modules/tasks/index.js';
-
-// Apollo's WebSocket link expects this global, which Node 20 lacks.
-globalThis.WebSocket ??= WebSocket;
 
 const ROW = '{ id revision title done }';
 const ADD_TEXT =
@@ -45,7 +41,7 @@ async function connect(sub: string, options: TidemarkLinkOptions = {}, gateway =
     },
   });
   const url = () => `${gateway().url.replace('http', 'ws')}/graphql`;
-  const socket = createClient({ url, webSocketImpl: WebSocket, connectionParams: headers, retryAttempts: 0 });
+  const socket = createClient({ url, connectionParams: headers, retryAttempts: 0 });
   const link = new TidemarkLink({ waitMs: 30_000, ...options });
   const client = new ApolloClient({
     link: link.split(({ operationType }) => operationType === 'subscription', new GraphQLWsLink(socket), http),

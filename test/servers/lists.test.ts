@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { startTestApp, type TestApp } from 'tidemark/testing';
 import { card, cardsModule } from '../support/cards.js';
 import { codesOf, send } from '../support/inspect.js';
@@ -16,7 +16,10 @@ const faces = fc.record({
   colour: fc.constantFrom(null, 'blue', 'red'),
   rank: fc.constantFrom(null, -1, 0, 7),
 });
-const deck = fc.sample(faces, { seed: 2, numRuns: 60 }).map((face, index) => ({ id: `c${100 + index}`, ...face }));
+const deck = (await fc.sample(faces, { seed: 2, numRuns: 60 })).map((face, index) => ({
+  id: `c${100 + index}`,
+  ...face,
+}));
 type Card = (typeof deck)[number];
 
 let app: TestApp;

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { getNamedType, isAbstractType, isCompositeType, isUnionType, type GraphQLCompositeType } from 'graphql';
 import { zoo } from './zoo.js';
 

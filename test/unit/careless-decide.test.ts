@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { expect, test } from '@jest/globals';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { command, defineAggregate, defineModule, rejected, stateOf, type Aggregate } from 'tidemark';
 import { given, simulate } from 'tidemark/testing';
 import { z } from 'zod';
@@ -136,7 +136,7 @@ test('any run of changes gives a decide what it would give on the state itself',
   ];
   const show = (s: any) => JSON.stringify([s.list, s.byName, [...s.map], [...s.set]]);
   const scripts = fc.array(fc.tuple(fc.nat(steps.length - 1), fc.constantFrom('a', 'b', '0', '1')), { maxLength: 12 });
-  const property = fc.asyncProperty(scripts, async (script) => {
+  const property = fc.property(scripts, async (script) => {
     const play = (s: any) => script.map(([step, key]) => JSON.stringify(steps[step]!(s, key))).join() + show(s);
     const cellar = cellarOf(initial, () => undefined, play);
     const { seen } = await start(cellar);

@@ -1,6 +1,6 @@
 import { createServer } from 'node:http';
 import { expect, test } from '@jest/globals';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import {
   command,
   defineAggregate,
@@ -75,13 +75,13 @@ test.each(['9007199254740993', '-9007199254740993', '90071992547409.93', '0.1234
   },
 );
 
-test('every number that JavaScript holds is read, however it is written', () => {
+test('every number that JavaScript holds is read, however it is written', async () => {
   for (const text of ['9007199254740992', '1.50000000000000000000', '1000000000000000000000', '0.0E-400', '15E+100']) {
     expect(read(z.number(), `{"weight":${text}}`)).toEqual({ weight: Number(text) });
   }
   const numbers = fc.double({ noNaN: true, noDefaultInfinity: true });
   const property = fc.property(numbers, (weight) => read(z.number(), JSON.stringify({ weight })).weight === weight);
-  fc.assert(property, { seed: 3, numRuns: 2000 });
+  await fc.assert(property, { seed: 3, numRuns: 2000 });
 });
 
 test('a value is written to a topic only if its readers get it back', () => {

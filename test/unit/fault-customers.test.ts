@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { couldBeCustomer } from '../faults/check/customers.js';
 
 interface Order {
@@ -25,7 +25,7 @@ function everyRow([order, ...rest]: readonly Order[]): number[][] {
   );
 }
 
-test("a customer's row is accepted exactly if some prefixes of the orders give it", () => {
+test("a customer's row is accepted exactly if some prefixes of the orders give it", async () => {
   const between = (min: number, max: number) => fc.integer({ min, max });
   const orders = fc.array(fc.record({ euros: between(1, 3), stored: between(1, 2), required: between(0, 2) }), {
     maxLength: 6,
@@ -41,5 +41,5 @@ test("a customer's row is accepted exactly if some prefixes of the orders give i
       expect(accepted).toBe(possible.map(String).includes(String(tried)));
     }
   });
-  fc.assert(property, { seed: 1, numRuns: 2000 });
+  await fc.assert(property, { seed: 1, numRuns: 2000 });
 });

@@ -1,18 +1,18 @@
 import { expect, test } from '@jest/globals';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { parseValue } from 'graphql';
 import { fromCents, Money, money, toCents } from 'tidemark';
 
-test('any amount survives the way to text and back', () => {
+test('any amount survives the way to text and back', async () => {
   const cents = fc.bigInt({ min: -(10n ** 31n), max: 10n ** 31n });
   const survives = (amount: bigint): boolean =>
     toCents(fromCents(amount)) === amount && money().safeParse(fromCents(amount)).success;
-  fc.assert(fc.property(cents, survives), { seed: 1 });
+  await fc.assert(fc.property(cents, survives), { seed: 1 });
 });
 
-test('any number that is accepted keeps its cents', () => {
+test('any number that is accepted keeps its cents', async () => {
   const cents = fc.bigInt({ min: 0n, max: 10n ** 15n - 1n });
-  fc.assert(
+  await fc.assert(
     fc.property(cents, (amount) => Money.parseValue(Number(fromCents(amount))) === fromCents(amount)),
     { seed: 1, numRuns: 2000 },
   );

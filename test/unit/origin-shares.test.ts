@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import {
   addShare,
   formatOrigin,
@@ -35,17 +35,17 @@ function store(stored, origins) {
   return stored.get(STREAM);
 }
 
-test("an event's shares make a whole with the last of its records and no sooner, however it was split", () => {
+test("an event's shares make a whole with the last of its records and no sooner, however it was split", async () => {
   const arrivals = fanOut(4).chain((made) => shuffled(arrivalsOf(whole(1), made)));
   const property = fc.property(arrivals, (origins) => {
     let sum = NO_SHARE;
     const sums = origins.map(({ parts }) => (sum = addShare(sum, parts)));
     expect(sums.indexOf(WHOLE_SHARE)).toBe(origins.length - 1);
   });
-  fc.assert(property, SEEDED);
+  await fc.assert(property, SEEDED);
 });
 
-test("in any order and batches, a stream's mark stands just before its first event that still lacks a record", () => {
+test("in any order and batches, a stream's mark stands just before its first event that still lacks a record", async () => {
   const histories = fc.array(fanOut(3), { minLength: 1, maxLength: 6 }).chain((events) =>
     fc.record({
       head: fc.constant(events.length),
@@ -61,7 +61,7 @@ test("in any order and batches, a stream's mark stands just before its first eve
     }
     expect(stored.get(STREAM).shares).toEqual({});
   });
-  fc.assert(property, SEEDED);
+  await fc.assert(property, SEEDED);
 });
 
 test('a share of an event that is already whole, or too far ahead to track, changes nothing', () => {
@@ -82,7 +82,7 @@ test('a batch leaves the mark that it read as it was, since that guards its writ
   expect([after.version, after.shares, after.writes]).toEqual([1, {}, 2]);
 });
 
-test('an origin comes back exactly from its header, with any id and more parts than a number can count', () => {
+test('an origin comes back exactly from its header, with any id and more parts than a number can count', async () => {
   const origins = fc.record({
     parts: fc.bigInt({ min: 1n, max: 10n ** 30n }),
     stream: fc.string({ unit: fc.constantFrom(...'a1/@. é'), minLength: 1 }).map((id) => `order/${id}`),
@@ -92,7 +92,7 @@ test('an origin comes back exactly from its header, with any id and more parts t
   const property = fc.property(origins, (origin) => {
     expect(parseOrigin(Buffer.from(formatOrigin(origin)))).toEqual(origin);
   });
-  fc.assert(property, SEEDED);
+  await fc.assert(property, SEEDED);
 });
 
 test.each([undefined, '', '1/0 order/a@1.1', '2/3 order/a@1.1', '1/2 order@1.1', '1/2 order/a@1'])(

@@ -1,5 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { defineEvents, defineProjection, versioned } from 'tidemark';
 import { checkProjection, givenStreams, stream } from 'tidemark/testing';
 import { z } from 'zod';
@@ -97,7 +97,7 @@ describe.each([
     ).thenRow('emma', { loans: [{ days: 3 }] });
   });
 
-  test('any run of changes gives what storing and reading the row after each would', () => {
+  test('any run of changes gives what storing and reading the row after each would', async () => {
     const changes = [
       (row) => void row.loans.push({ days: row.loans.length }),
       (row) => void row.loans.push(row.loans[0] ?? { days: 0 }),
@@ -125,7 +125,7 @@ describe.each([
       const text = (row) => JSON.stringify({ ...row, padding: row.padding.length, lastAppliedVersion: undefined });
       expect(text(after(...steps).row('emma'))).toBe(text(expected));
     });
-    fc.assert(property, { seed: 7, numRuns: 1000 });
+    await fc.assert(property, { seed: 7, numRuns: 1000 });
   });
 
   class Fine {

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { execute, parse, validate, type ExecutionResult, type GraphQLError } from 'graphql';
 import { bareGateway, type BareGateway } from '../support/bare-gateway.js';
 import { documents, subscriptions, variables } from '../support/zoo-operations.js';
@@ -45,7 +45,7 @@ function essence({ data, errors }: Pick<ExecutionResult, 'data' | 'errors'>): st
 test('an operation gets the answer of graphql-js on its first run, on later ones, and over a WebSocket', async () => {
   const seen = { clean: 0, partial: 0, nulled: 0, refused: 0 };
   await fc.assert(
-    fc.asyncProperty(documents, fc.array(inputs, { minLength: 2, maxLength: 3 }), async (document, runs) => {
+    fc.property(documents, fc.array(inputs, { minLength: 2, maxLength: 3 }), async (document, runs) => {
       // No cache has met this text. Runs after the first use the plan, and the repeat's shortcut, that it left.
       const query = `${document} # ${visits++}`;
       for (const { variables, key } of runs) {
@@ -67,7 +67,7 @@ test('an operation gets the answer of graphql-js on its first run, on later ones
 
 test('every message of a subscription gets the answer of graphql-js', async () => {
   await fc.assert(
-    fc.asyncProperty(subscriptions, inputs, async (query, { variables, key }) => {
+    fc.property(subscriptions, inputs, async (query, { variables, key }) => {
       // A message's context has no key, so here the field's name varies the values.
       const named = query.replace('{ finds', `{ f${key}: finds`);
       const expected = await reference(named, variables, 'undefined');

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { fromCents } from 'tidemark';
 import { MAX_KEY_LENGTH, sortKey, type KeyKind } from '../../src/rows/sort-key.js';
 
@@ -48,8 +48,8 @@ test.each<[string, fc.Arbitrary<{ text: string; value: bigint | number }>]>([
   ['big integers', integers.map((value) => ({ text: String(value), value }))],
   ['decimals of different scales', decimals],
   ['instants in any zone and with any decimals', instants],
-])('%s sort by value', (_, values) => {
-  fc.assert(
+])('%s sort by value', async (_, values) => {
+  await fc.assert(
     fc.property(values, values, (one, other) => {
       expect(compareKeys('form', one.text, other.text)).toBe(compareValues(one.value, other.value));
     }),
@@ -71,10 +71,10 @@ test.each([
   expect(sortKey('form', one)).toBe(sortKey('form', other));
 });
 
-test.each<KeyKind>(['text', 'form'])('under the kind %s, words sort as a dictionary has them', (kind) => {
+test.each<KeyKind>(['text', 'form'])('under the kind %s, words sort as a dictionary has them', async (kind) => {
   const words = fc.string({ unit: fc.constantFrom(...'aAáÄbBcçÇeéÈnñoÖøsSßuüzZž '), maxLength: 5 });
   const dictionary = new Intl.Collator('en', { sensitivity: 'base' });
-  fc.assert(
+  await fc.assert(
     fc.property(words, words, (one, other) => {
       expect(compareKeys(kind, one, other)).toBe(Math.sign(dictionary.compare(one, other)));
     }),

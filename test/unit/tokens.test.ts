@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { isId } from '../../src/model/names.js';
 import { nextRevision } from '../../src/consistency/revision.js';
 import { decodeToken, encodeToken } from '../../src/consistency/consistency-token.js';
@@ -8,14 +8,14 @@ import { parseDemands } from '../../src/queries/consistency.js';
 const token = { epoch: 1, aggregate: 'order', streamId: 'a:b/c,\n d', version: 3, nonce: 123_456_789_012_345 };
 const NOW = 1_800_000_000_000;
 
-test('a token carries any id, in text that fits a header', () => {
+test('a token carries any id, in text that fits a header', async () => {
   const carries = (streamId: string): void => {
     const text = encodeToken({ ...token, streamId });
     expect(text).toMatch(/^[\w-]+$/);
     expect(decodeToken(text)).toEqual({ ...token, streamId });
   };
   carries(token.streamId);
-  fc.assert(fc.property(fc.string({ unit: 'binary' }).filter(isId), carries), { seed: 1 });
+  await fc.assert(fc.property(fc.string({ unit: 'binary' }).filter(isId), carries), { seed: 1 });
 });
 
 test.each(['', '2:1:1:1:order:a', '1:1:x:1:order:a', '1:1:1:1:order: '])('%j is not a token', (text) => {
@@ -37,7 +37,7 @@ test('a request presents up to 100 tokens, as a list or with commas', () => {
   expect(() => parseDemands('ann', [{}], undefined)).toThrow("expected receipts' tokens");
 });
 
-test('a revision sorts higher after every change, whatever the clock does', () => {
+test('a revision sorts higher after every change, whatever the clock does', async () => {
   const times = fc.array(fc.integer({ min: 0, max: 4_000_000_000_000 }));
   const rises = (clock: number[]): void => {
     let revision = nextRevision({ epoch: 1, generation: 1 }, undefined, 0);
@@ -47,7 +47,7 @@ test('a revision sorts higher after every change, whatever the clock does', () =
       revision = next;
     }
   };
-  fc.assert(fc.property(times, rises), { seed: 1 });
+  await fc.assert(fc.property(times, rises), { seed: 1 });
 });
 
 test('a rebuild, a restore and the repair of a lost row each give a higher revision', () => {

@@ -1,5 +1,4 @@
 import type { mongo } from 'mongoose';
-import { groupBy } from '../../../dist/concurrency/group-by.js';
 import { fromCents, toCents } from '../../../dist/model/money.js';
 import type { PlacedOrder } from '../../data/orders.js';
 import type { Namespace } from '../../harness/namespace.js';
@@ -66,7 +65,7 @@ export function customerIncrease(orders: readonly PlacedOrder[]): Omit<CustomerR
 
 /** Two bulk writes at once, with no guard against repeats. */
 export async function projectAll(rows: Rows, orders: readonly PlacedOrder[]): Promise<void> {
-  const increases = [...groupBy(orders, ({ customerId }) => customerId)].map(([_id, own]) => ({
+  const increases = [...Map.groupBy(orders, ({ customerId }) => customerId)].map(([_id, own]) => ({
     updateOne: { filter: { _id }, update: { $inc: customerIncrease(own) }, upsert: true },
   }));
   await Promise.all([

@@ -5,10 +5,10 @@ import type { Task } from '../server.js';
 import { cached } from './cache.js';
 import { condaCreate } from './conda.js';
 
-/** Java 17 or later from PATH, or else from conda-forge. */
+/** Java 25 or later from PATH, or else from conda-forge. */
 export async function findJava(task: Task): Promise<string> {
   const java = await which('java', { nothrow: true });
-  if (java !== null && (await majorVersion(java)) >= 17) return java;
+  if (java !== null && (await majorVersion(java)) >= 25) return java;
   return join(await fetchJava(task), 'lib/jvm/bin/java');
 }
 
@@ -21,8 +21,8 @@ export async function findMaven(task: Task): Promise<{ file: string; env?: Recor
 }
 
 function fetchJava(task: Task): Promise<string> {
-  const fetch = (folder: string): Promise<void> => condaCreate(folder, ['openjdk>=17,<22', 'maven=3'], task);
-  return cached({ title: 'Java and Maven', key: 'java-17', fetch }, task);
+  const fetch = (folder: string): Promise<void> => condaCreate(folder, ['openjdk=25', 'maven=3'], task);
+  return cached({ title: 'Java and Maven', key: 'java-25', fetch }, task);
 }
 
 async function majorVersion(java: string): Promise<number> {

@@ -1,5 +1,4 @@
 import pg from 'pg';
-import { groupBy } from '../../concurrency/group-by.js';
 import type { Query } from '../database.js';
 import type { Field, Table } from '../tables/table.js';
 import { fill, keyFrom, type Cells, type RowChange } from './change.js';
@@ -83,7 +82,7 @@ export async function readAgain(
   queryFor: (table: Table) => Query,
   changes: readonly RowChange[],
 ): Promise<RowChange[]> {
-  const tables = [...groupBy(changes, ({ table }) => table)].map(async ([table, asked]) => {
+  const tables = [...Map.groupBy(changes, ({ table }) => table)].map(async ([table, asked]) => {
     const keys = [...new Set(asked.map(({ key }) => key))];
     const { changes: present, stamp } = await readMatching(queryFor(table), table, table.key, keys);
     // Logical decoding can emit a commit just before queries see it, or long before if it is waiting for a standby.

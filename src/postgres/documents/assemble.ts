@@ -1,4 +1,3 @@
-import { groupBy } from '../../concurrency/group-by.js';
 import type { RowData } from '../../rows/documents.js';
 import type { Field } from '../tables/table.js';
 import { nodeId, splitNodeId, type Node } from './node.js';
@@ -36,7 +35,7 @@ function isShown({ table }: Place, { json, faults }: Node): boolean {
 /** Gives the document of each root among the nodes, or null. The projector and reconciliation both use it. */
 export function assembler(root: Place, nodes: readonly Node[]): (rootNode: string) => RowData | null {
   // A root is filed under its own id.
-  const filed = groupBy(nodes, ({ _id, parent }) => `${splitNodeId(_id).path} ${parent ?? _id}`);
+  const filed = Map.groupBy(nodes, ({ _id, parent }) => `${splitNodeId(_id).path} ${parent ?? _id}`);
 
   function rowsAt(place: Place, parent: string): RowData[] {
     const shown = (filed.get(`${place.path} ${parent}`) ?? []).filter((node) => isShown(place, node));

@@ -1,5 +1,4 @@
 import type { Source } from '../../consumer/source.js';
-import { groupBy } from '../../concurrency/group-by.js';
 import type { Builder, Target } from '../../projector/builder.js';
 import type { BoardStore } from '../../rows/board-store.js';
 import type { Capture } from '../capture/capture.js';
@@ -42,7 +41,7 @@ function sourceFor(topic: string, tables: readonly Table[], capture: Capture, bo
  */
 async function publishWatermark(board: BoardStore, changes: readonly Change[]): Promise<void> {
   const beats = changes.filter((change) => change.kind === 'beat');
-  for (const [topic, heard] of groupBy(beats, (beat) => beat.topic)) {
+  for (const [topic, heard] of Map.groupBy(beats, (beat) => beat.topic)) {
     const { at, tick, offset, series } = heard.at(-1)!;
     const known = board.view.watermark(topic)?.series ?? 0;
     await board.publishWatermark({ topic, at, tick, offsets: [offset + 1], series: Math.max(series, known) });
@@ -56,7 +55,7 @@ export function tableBuilder(projection: TableProjection, context: TableBuilderC
   const writerFor = (target: Target): TableWriter =>
     new TableWriter(projection, target, (changes) => readAgain(queryFor, changes));
   // With the children read first, a new generation writes each document once, when its root arrives.
-  const topics = groupBy(tablesOf(projection).reverse(), (table) => topicOf(table, namespacePrefix));
+  const topics = Map.groupBy(tablesOf(projection).reverse(), (table) => topicOf(table, namespacePrefix));
 
   return {
     model: projection,

@@ -1,4 +1,3 @@
-import { groupBy } from '../../concurrency/group-by.js';
 import type { Target } from '../../projector/builder.js';
 import { lookUp, type Change, type RowChange } from '../capture/change.js';
 import { newestLsn } from '../capture/position.js';
@@ -32,7 +31,7 @@ export class TableWriter {
     private readonly readAgain: ReadAgain,
   ) {
     this.nodes = new NodeStore(projection, target.store);
-    this.placesOf = groupBy(projection.places.values(), ({ table }) => table);
+    this.placesOf = Map.groupBy(projection.places.values(), ({ table }) => table);
   }
 
   async apply(changes: readonly Change[], signal: AbortSignal): Promise<void> {

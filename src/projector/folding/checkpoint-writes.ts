@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { groupBy } from '../../concurrency/group-by.js';
 import type { CheckpointDocument } from '../../rows/documents.js';
 import type { GuardedWrite } from '../../rows/guarded-write.js';
 import type { Step } from './fold-batch.js';
@@ -14,7 +13,7 @@ export function checkpointWrites(
   steps: readonly Step[],
   checkpoints: ReadonlyMap<string, CheckpointDocument>,
 ): GuardedWrite<CheckpointDocument>[] {
-  return [...groupBy(steps, ({ stream }) => stream)].flatMap(([stream, own]) => {
+  return [...Map.groupBy(steps, ({ stream }) => stream)].flatMap(([stream, own]) => {
     const before = checkpoints.get(stream);
     const keys = [...new Set([...(before?.keys ?? []), ...own.flatMap((step) => step.keys)])];
     const checkpoint = { _id: stream, stream, version: own.at(-1)!.event.version, keys };

@@ -1,4 +1,4 @@
-import { LRUCache } from 'lru-cache';
+import { LRUCache } from '../../data/lru-cache.js';
 import { isSameGeneration } from '../../rows/generation.js';
 import type { Publisher } from '../../kafka/publisher.js';
 import { differences } from '../../data/differences.js';
