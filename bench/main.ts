@@ -8,6 +8,7 @@ import { messageOf } from '../dist/errors.js';
 import { startServers } from '../dist/local-servers/index.js';
 import { Bench } from './harness/bench.js';
 import { installPeers } from './harness/install-peers.js';
+import { withinPair } from './contenders/checkouts.js';
 import type { Job } from './harness/job.js';
 import { BENCH, SERVERS } from './harness/paths.js';
 import { scales } from './harness/scale.js';
@@ -58,7 +59,7 @@ async function runJob(bench: Bench, name: string): Promise<JobResult> {
   const elapsed = stopwatch();
   try {
     const { default: job } = (await import(`./jobs/${name}.js`)) as { default: Job };
-    const figures = (await bench.run(job)).map(summarize);
+    const figures = (await bench.run(job)).map(options.pair ? withinPair : (figure) => figure).map(summarize);
     return { name, seconds: elapsed(), figures };
   } catch (error) {
     process.exitCode = 1;
@@ -74,8 +75,17 @@ const options = new Command('npm run bench --')
   .option('--rounds <n>', 'counted rounds', count)
   .option('--seconds <n>', 'the length of one stretch of load', count)
   .option('--against <folder>', 'another built checkout, whose Tidemark is a further contender', builtCheckout)
+  .option('--pair', 'with --against, measure only the two checkouts')
   .parse()
-  .opts<{ quick?: true; smoke?: true; only?: string[]; rounds?: number; seconds?: number; against?: string }>();
+  .opts<{
+    quick?: true;
+    smoke?: true;
+    only?: string[];
+    rounds?: number;
+    seconds?: number;
+    against?: string;
+    pair?: true;
+  }>();
 
 const mode = options.smoke ? 'smoke' : options.quick ? 'quick' : 'full';
 const {
@@ -95,7 +105,7 @@ const env = {
   JWKS_URL: '',
   MONGODB_READ_URI: '',
 };
-const bench = new Bench(scale, env, options.against);
+const bench = new Bench(scale, env, options.against, options.pair);
 
 let closing: Promise<void> | undefined;
 const close = (): Promise<void> => (closing ??= bench.close().finally(() => servers.stop()));

@@ -1,7 +1,5 @@
 import type { Bench } from '../harness/bench.js';
-import { SUBJECT, type Target } from '../harness/job.js';
-
-const OTHER = 'other checkout';
+import { OTHER, SUBJECT, type Figure, type Target } from '../harness/job.js';
 
 /**
  * Makes an entrant for this checkout, and one for the checkout that `--against` names if there is any. `make` gets the
@@ -18,4 +16,9 @@ export async function forEachCheckout<Entrant>(
 /** The target for a rate that both checkouts were measured on. */
 export function noSlowerThanOther({ against }: Bench): Target[] {
   return against === undefined ? [] : [{ name: 'floor', against: OTHER, atLeast: 0.9 }];
+}
+
+/** The figure without its targets against contenders that have had no turn. */
+export function withinPair({ targets, ...figure }: Figure): Figure {
+  return { ...figure, targets: targets.filter(({ against }) => against === undefined || against in figure.samples) };
 }

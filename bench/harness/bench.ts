@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { removeNamespace } from '../../dist/testing/test-app.js';
 import type { Workload } from '../load/workload.js';
 import { Contender, type Program } from './contender.js';
-import type { Figure, Job, Samples } from './job.js';
+import { OTHER, SUBJECT, type Figure, type Job, type Samples } from './job.js';
 import { LoadProcess } from './load-process.js';
 import { Namespace } from './namespace.js';
 import type { Scale } from './scale.js';
@@ -26,6 +26,8 @@ export class Bench {
     readonly env: NodeJS.ProcessEnv,
     /** The folder of another checkout, whose Tidemark is a further contender. */
     readonly against?: string,
+    /** Whether the two checkouts take their turns with no other contender between them. */
+    private readonly isPair = false,
   ) {
     this.loadProcess = new LoadProcess(env);
   }
@@ -92,7 +94,7 @@ export class Bench {
     measure: (entrant: Entrant, name: string, seconds: number) => Promise<Record<Key, number>>,
     { warmUp = this.scale.warmUp } = {},
   ): Promise<Record<Key, Samples>> {
-    const names = Object.keys(entrants);
+    const names = this.isPair && OTHER in entrants ? [SUBJECT, OTHER] : Object.keys(entrants);
     const samples: Record<string, Samples> = {};
     for (let round = warmUp ? 0 : 1; round <= this.scale.rounds; round++) {
       for (const name of names.map((_, index) => names[(index + round) % names.length]!)) {

@@ -2,6 +2,8 @@ import type { Bench } from './bench.js';
 
 /** The contender whose figures the targets are about. */
 export const SUBJECT = 'tidemark';
+/** The Tidemark of the checkout that `--against` names. */
+export const OTHER = 'other checkout';
 
 /** By contender, one value for each round. */
 export type Samples = Record<string, number[]>;
