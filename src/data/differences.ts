@@ -18,12 +18,21 @@ function collect(expected: unknown, actual: unknown, path: PropertyKey[], found:
     if (!isDeepStrictEqual(expected, actual)) found.push(fieldPath(path) || WHOLE_ROW);
     return;
   }
-  const onlyActual = Object.keys(actual).filter((key) => !Object.hasOwn(expected, key));
-  for (const key of Object.keys(expected).concat(onlyActual)) {
-    path.push(Array.isArray(expected) ? Number(key) : key);
-    collect(expected[key], actual[key], path, found);
-    path.pop();
+  // This runs for every fold of a projection that has a `row`, so it makes no lists of keys.
+  if (Array.isArray(expected)) {
+    const length = Math.max(expected.length, actual.length as number);
+    for (let index = 0; index < length; index++) collectAt(index, expected[index], actual[index], path, found);
+    return;
   }
+  for (const key in expected) collectAt(key, expected[key], actual[key], path, found);
+  for (const key in actual) if (!Object.hasOwn(expected, key)) collectAt(key, undefined, actual[key], path, found);
+}
+
+function collectAt(key: PropertyKey, expected: unknown, actual: unknown, path: PropertyKey[], found: string[]): void {
+  if (expected === actual) return;
+  path.push(key);
+  collect(expected, actual, path, found);
+  path.pop();
 }
 
 /** The first few paths at which two JSON values differ, such as `lines[0].currentLimit`. */

@@ -83,6 +83,9 @@ export function copyOf<Value>(value: Value): Value {
   if (Array.isArray(value)) return value.map(copyOf) as Value;
   if (!isPlainObject(value)) return deepCopy(value);
   const copy: Container = { ...value };
-  for (const key in copy) if (isContainer(copy[key])) copy[key] = copyOf(copy[key]);
+  for (const key in copy) {
+    const field = copy[key];
+    if (isContainer(field)) copy[key] = copyOf(field);
+  }
   return copy as Value;
 }

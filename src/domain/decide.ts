@@ -1,4 +1,5 @@
 import type { AnyCommand, Command, CommandContext } from '../model/aggregate.js';
+import { compiled } from '../data/compiled.js';
 import { copyOf } from '../data/plain-json.js';
 import { badInput, firstIssue, TidemarkError } from '../errors.js';
 import { versionsOf, type Events, type NewEvent } from '../model/events.js';
@@ -18,7 +19,7 @@ export interface EncodedEvent {
 }
 
 export function parseInput(command: AnyCommand): unknown {
-  const result = command.definition.input.safeParse(command.input);
+  const result = compiled(command.definition.input).safeParse(command.input);
   if (result.success) return result.data;
   const { field, problem } = firstIssue(result.error);
   throw badInput(field, problem);

@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { compiled } from '../data/compiled.js';
 import { badInput, fieldPath, firstIssue } from '../errors.js';
 import { versionsOf, type Event, type Events, type RawEvent } from '../model/events.js';
 import { copyOf, describe, findIn, HALF_A_CHARACTER, isContainer, oddityOf } from '../data/plain-json.js';
@@ -20,7 +21,7 @@ function misfit(error: z.ZodError): string {
  * The data of a new event as it is to be stored. It throws, naming the field, for what would not come back as it is.
  */
 export function parseEventData(schema: z.ZodType, type: string, data: unknown, input?: unknown): unknown {
-  const result = schema.safeParse(data);
+  const result = compiled(schema).safeParse(data);
   if (!result.success) throw new Error(`The data of ${type} does not fit its schema${misfit(result.error)}`);
   const found = findIn(result.data, oddityOf);
   if (!found) return result.data;
@@ -35,7 +36,14 @@ export function parseEventData(schema: z.ZodType, type: string, data: unknown, i
 /** The path of a stored field that the schema has left out, as zod does with any that it does not know. */
 function unreadField(stored: unknown, read: unknown): PropertyKey[] | undefined {
   if (stored === read || !isContainer(stored) || !isContainer(read)) return undefined;
-  for (const key of Array.isArray(stored) ? stored.keys() : Object.keys(stored)) {
+  if (Array.isArray(stored)) {
+    for (let index = 0; index < stored.length; index++) {
+      const rest = index in read ? unreadField(stored[index], read[index]) : [];
+      if (rest) return [index, ...rest];
+    }
+    return undefined;
+  }
+  for (const key in stored) {
     const rest = Object.hasOwn(read, key) ? unreadField(stored[key], read[key]) : [];
     if (rest) return [key, ...rest];
   }
@@ -49,7 +57,7 @@ function unreadField(stored: unknown, read: unknown): PropertyKey[] | undefined 
 function readStored(source: Events, { type, dataversion, data }: RawEvent): unknown {
   const schema = versionsOf(source, type)?.schemas[dataversion - 1];
   if (!schema) throw new NewerEventError(`This code does not know ${type} at dataversion ${dataversion}.`);
-  const result = schema.safeParse(data);
+  const result = compiled(schema).safeParse(data);
   if (!result.success) {
     throw new NewerEventError(`This code's schema of ${type} does not fit the stored data${misfit(result.error)}`);
   }
@@ -73,7 +81,7 @@ export function readSharedEvent(source: Events, raw: RawEvent): Event {
   let data = readStored(source, raw);
   const { schemas, upcasters } = versionsOf(source, raw.type)!;
   for (let index = raw.dataversion; index < schemas.length; index++) {
-    const result = schemas[index]!.safeParse(upcasters[index - 1]!(copyOf(data) as never));
+    const result = compiled(schemas[index]!).safeParse(upcasters[index - 1]!(copyOf(data) as never));
     if (!result.success) {
       throw new Error(`The upcast of ${raw.type} does not fit dataversion ${index + 1}${misfit(result.error)}`);
     }

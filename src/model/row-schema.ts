@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { compiled } from '../data/compiled.js';
 import { differences } from '../data/differences.js';
 import { firstIssue, messageOf, SetupError } from '../errors.js';
 
@@ -33,7 +34,7 @@ export function defaultsOf(row: z.ZodObject): () => Record<string, unknown> {
 
 /** Throws, naming the field, unless the schema takes the row just as it is. */
 export function checkAgainstSchema(row: z.ZodObject, data: unknown): void {
-  const result = row.safeParse(data);
+  const result = compiled(row).safeParse(data);
   if (!result.success) {
     const { field, problem } = firstIssue(result.error);
     throw new Error(`The row does not fit its schema${field && ` at ${field}`}: ${problem}`);

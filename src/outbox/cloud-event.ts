@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { IncomingRecord, OutgoingRecord } from '../kafka/record.js';
+import { compiled } from '../data/compiled.js';
 import { firstIssue, messageOf } from '../errors.js';
 import type { RawEvent } from '../model/events.js';
 import { identifier } from '../model/names.js';
@@ -60,7 +61,7 @@ function parseJson(value: Buffer | null): unknown {
 
 /** Throws, naming the cause, for a record that is not an event. */
 export function fromRecord(aggregate: string, record: IncomingRecord): RawEvent & Pick<LoggedEvent, 'storedAt'> {
-  const result = cloudEvent.safeParse(parseJson(record.value));
+  const result = compiled(cloudEvent).safeParse(parseJson(record.value));
   if (!result.success) {
     const { field, problem } = firstIssue(result.error);
     throw new Error(`The record is not an event: ${field && `${field}: `}${problem}`);

@@ -1,4 +1,5 @@
 import { Field, type ClassType } from 'type-graphql';
+import { compiled } from '../data/compiled.js';
 import { z } from 'zod';
 import type { AnyCommand, Command } from '../model/aggregate.js';
 import { badInput, firstIssue, SetupError } from '../errors.js';
@@ -91,7 +92,7 @@ function argumentsOf(name: string, schema: z.ZodType, idName: string | undefined
 }
 
 function parse(schema: z.ZodType, given: unknown): unknown {
-  const result = schema.safeParse(given);
+  const result = compiled(schema).safeParse(given);
   if (result.success) return result.data;
   const { field, problem } = firstIssue(result.error);
   throw badInput(field, problem);
