@@ -10,7 +10,8 @@ import type { Operations } from './operations.js';
 import { discardBody, readBody } from './request-body.js';
 
 /** A client that reads none of its answer for this long is cut off. */
-const UNREAD_MS = 30_000;
+/** Node looks this often whether any of an answer has been read since it last looked, so a stall ends within twice this. */
+const UNREAD_CHECK_MS = 15_000;
 
 const STATUS: Partial<Record<ErrorCode, number>> = {
   UNAUTHENTICATED: 401,
@@ -55,7 +56,7 @@ function holdUnread(response: ServerResponse, held: Holding): void {
   };
   if (socket.destroyed) return end();
   socket.setMaxListeners(0).on('close', end);
-  response.once('close', end).setTimeout(UNREAD_MS, () => response.destroy());
+  response.once('close', end).setTimeout(UNREAD_CHECK_MS, () => response.destroy());
 }
 
 function statusOfRefusal(error: unknown): number {

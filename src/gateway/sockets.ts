@@ -130,8 +130,11 @@ export class Sockets {
       return false;
     }
     if (Number.isFinite(expiresAt)) {
-      const expire = (): void => closeSocket(socket, CloseCode.Forbidden, 'The token has expired');
-      const timer = setTimeout(expire, Math.min(expiresAt - Date.now(), MAX_TIMER_MS));
+      const left = expiresAt - Date.now();
+      // A timer cannot run for longer, and on this code clients connect again.
+      const [code, reason] =
+        left > MAX_TIMER_MS ? [GOING_AWAY, 'Connect again'] : [CloseCode.Forbidden, 'The token has expired'];
+      const timer = setTimeout(() => closeSocket(socket, code, reason), Math.min(left, MAX_TIMER_MS));
       socket.once('close', () => clearTimeout(timer));
     }
     return true;

@@ -211,6 +211,20 @@ describe('mounted in a server that has no timeouts', () => {
     expect(posts.map(({ status }) => status())).toEqual([408, 408, 413]);
   });
 
+  test('an answer that is never read is cut off', async () => {
+    let isCut = false;
+    const url = await serve((request, response) => {
+      request.socket.once('close', () => (isCut = true));
+      mounted.handle(request, response);
+    });
+    const body = JSON.stringify({ query: `{ thread(length: ${15 * MIB}) }` });
+    const { socket, status } = await begin(url, body.length);
+    socket.once('data', () => socket.pause()).write(body);
+    await eventually(() => expect(isCut).toBe(true), 55_000);
+    expect(status()).toBe(200);
+    expect(socket.bytesRead).toBeLessThan(MIB);
+  });
+
   test('a request that the server has answered itself meanwhile does no harm', async () => {
     const impatient = await serve((request, response) => {
       mounted.handle(request, response);
