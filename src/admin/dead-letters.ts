@@ -133,6 +133,11 @@ const KEPT_WHOLE =
  */
 export async function discard(system: System, ids: Ids): Promise<OutcomeReport[]> {
   const found = await findNamed(system, ids);
+  // Only the first of many are reported, but a refusal among the others must not pass for success.
+  if (!ids && found.length === MAX_LISTED) {
+    const refused = { kind: 'stream' as const, consumer: { $not: REACTOR }, _id: { $gt: found.at(-1)!._id } };
+    found.push(...(await find(system, refused, MAX_LISTED)));
+  }
   await inEach(system, (due) => due.deleteMany({ ...filterFor(ids), kind: { $in: ['record', 'timer'] } }));
   const ofReactions = { ...filterFor(ids), kind: 'stream' as const, consumer: { $regex: REACTOR } };
   await inEach(system, (due) => due.updateMany(ofReactions, [{ $set: { skip: '$version', dueAt: '$$NOW' } }]));

@@ -1,7 +1,10 @@
 import { afterEach, expect, test } from '@jest/globals';
 import { eventually, stream } from 'tidemark/testing';
+import { MAX_LISTED } from '../../src/admin/dead-letters.js';
+import { dueWorkIn } from '../../src/consumer/due-work.js';
 import { toRecord } from '../../src/outbox/cloud-event.js';
 import { ledger } from '../fixtures/ledger/ledger.js';
+import { range } from '../support/inspect.js';
 import {
   admin,
   deploy,
@@ -107,6 +110,19 @@ test('records that are not events go to the dead-letter topic byte for byte, par
   expect(await letters()).toHaveLength(7);
   const unknown = await app.request('mutation { discard(ids: ["x"]) { id } }', {}, { path: '/admin/graphql' });
   expect(unknown.errors).toMatchObject([{ extensions: { code: 'NOT_FOUND' } }]);
+});
+
+test('discarding more dead letters than are reported still fails if one of the others is refused', async () => {
+  app = await startLedger();
+  const due = await dueWorkIn(app.app.engine.board.database)();
+  const letter = { consumer: 'projector.gone.1', key: 'k', dueAt: null, cause: '', attempts: 1, since: new Date() };
+  await due.insertMany([
+    ...range(MAX_LISTED).map((index) => ({ ...letter, _id: `a${index}`, kind: 'record' })),
+    { ...letter, _id: 'z', kind: 'stream', through: 0 },
+  ]);
+  const { exitCode, json } = await tidemarkJson(app, ['dead-letters', 'discard', '--all']);
+  expect({ exitCode, last: json.at(-1) }).toMatchObject({ exitCode: 1, last: { id: 'z', outcome: 'refused' } });
+  expect(await due.countDocuments()).toBe(1);
 });
 
 test('a record that the log does not hold becomes a dead letter, and parks nothing', async () => {
