@@ -143,10 +143,6 @@ export class Completion {
   private resolve(field: PlannedField, source: unknown, path: Path): unknown {
     const { definition } = field;
     const { run } = this;
-    if (field.property !== undefined && typeof source === 'object' && source !== null) {
-      const value = (source as Data)[field.property];
-      if (typeof value !== 'function') return value;
-    }
     const args = field.argumentsFor(run.variables);
     return (definition.resolve ?? defaultFieldResolver)(source, args, run.context, run.infoFor(field, path));
   }

@@ -24,14 +24,11 @@ class Part extends Completion {
     super(run);
   }
 
-  override field(field: PlannedField, source: unknown, path: Path): unknown {
-    const isOfPayload = path.prev === this.top && !this.top.prev;
-    return (isOfPayload ? new Part(this.run, path) : this).own(field, source, path);
-  }
-
-  /** Each field of a payload is a part of its own, so none may take the short way. */
+  /** Each field of a payload is a part of its own. */
   protected override member(field: PlannedField, source: unknown, parent: Path | undefined): unknown {
-    return this.field(field, source, pathTo(field, parent));
+    if (parent !== this.top || parent.prev) return super.member(field, source, parent);
+    const path = pathTo(field, parent);
+    return new Part(this.run, path).field(field, source, path);
   }
 
   protected override spendOnJson(bytes: number, values: number): void {
@@ -59,10 +56,6 @@ class Part extends Completion {
       if (!(error instanceof OverBudget) || path !== this.top) throw error;
       return this.omit((this.failure ??= error), field, path);
     }
-  }
-
-  private own(field: PlannedField, source: unknown, path: Path): unknown {
-    return super.field(field, source, path);
   }
 
   /**
