@@ -9,7 +9,6 @@ import type { Authenticate } from './authenticate.js';
 import type { Operations } from './operations.js';
 import { discardBody, readBody } from './request-body.js';
 
-/** A client that reads none of its answer for this long is cut off. */
 /** Node looks this often whether any of an answer has been read since it last looked, so a stall ends within twice this. */
 const UNREAD_CHECK_MS = 15_000;
 

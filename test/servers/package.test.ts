@@ -101,7 +101,7 @@ test(
       await expectReload('Mended');
     } finally {
       // To the whole group, as Ctrl-C in a terminal.
-      if (dev.exitCode === null) process.kill(-dev.pid!, 'SIGINT');
+      if (dev.nodeChildProcess.exitCode === null) process.kill(-dev.pid!, 'SIGINT');
       await dev;
       await writeFile(file, original);
     }

@@ -54,7 +54,8 @@ export async function clientOf(child: ReturnType<typeof tidemark>, secret = ''):
   child.stdout.on('data', (data) => (output += data));
   const address = (): string | undefined => /http:\/\/127\.0\.0\.1:\d+/.exec(output)?.[0];
   await eventually(() => {
-    if (!address() && child.exitCode === null && child.signalCode === null) throw new Error(`Not started: ${output}`);
+    const { exitCode, signalCode } = child.nodeChildProcess;
+    if (!address() && exitCode === null && signalCode === null) throw new Error(`Not started: ${output}`);
   }, 240_000);
   if (!address()) throw new Error(`The program has ended: ${(await child).stderr}`);
   const jwt = { secret, jwksUrl: undefined, issuer: undefined, audience: undefined };
