@@ -5,6 +5,7 @@ import {
   type ExecutionResult,
   type GraphQLSchema,
 } from 'graphql';
+import { isPromise } from 'graphql/jsutils/isPromise.js';
 import type { Actor } from '../model/actor.js';
 import { ResponseBudget, responseMemory } from '../limits/response-budget.js';
 import { startTrace } from '../tracing.js';
@@ -38,6 +39,10 @@ interface Outcome {
 }
 
 const failure = (error: unknown): Outcome => ({ result: { errors: [located(error)] } });
+
+function andThen<Value, Next>(value: Value | Promise<Value>, next: (value: Value) => Next): Next | Promise<Next> {
+  return isPromise(value) ? value.then(next) : next(value);
+}
 
 /** Runs valid operations: checks the cost, makes the context, and executes or subscribes. */
 export class OperationRunner {
@@ -87,19 +92,20 @@ export class OperationRunner {
     return { result: conclude(context, invalid ? failure(invalid).result : result), subscription };
   }
 
-  private async execute(
+  /** It makes no promise unless a resolver does, which most messages of a subscription are spared. */
+  private execute(
     operation: Operation,
     context: OperationContext,
     transport: Transport,
     rootValue?: unknown,
-  ): Promise<ExecutionResult> {
+  ): ExecutionResult | Promise<ExecutionResult> {
     const budget = context.read?.budget ?? new ResponseBudget(this.memory, this.options.admission.callerOf(transport));
-    try {
-      return await this.executor.execute(operation, context, budget, rootValue);
-    } finally {
+    // The executor reports every failure in its result, so there is none to catch.
+    return andThen(this.executor.execute(operation, context, budget, rootValue), (result) => {
       if (budget.isLarge) whenSent(transport.request.socket, () => budget.close());
       else budget.close();
-    }
+      return result;
+    });
   }
 
   private async subscribe(
@@ -128,10 +134,10 @@ export class OperationRunner {
       release();
       return { result: source };
     }
-    const answer = async (change: unknown): Promise<ExecutionResult> => {
+    const answer: Subscription['answer'] = (change) => {
       // A context for each message, so that no loader serves a row from an earlier one.
       const context = withFields(createContext(transport.actor, { caller }), extra);
-      return conclude(context, await this.execute(operation, context, transport, change));
+      return andThen(this.execute(operation, context, transport, change), (result) => conclude(context, result));
     };
     return { result: { data: null }, subscription: { changes: source[Symbol.asyncIterator](), answer, release } };
   }

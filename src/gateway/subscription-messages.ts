@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ExecutionResult, FormattedExecutionResult } from 'graphql';
+import { isPromise } from 'graphql/jsutils/isPromise.js';
 import { OverBudget } from '../limits/response-budget.js';
 import { formatError, type ErrorPolicy } from './format-error.js';
 
@@ -9,7 +10,7 @@ export type Messages = AsyncIterableIterator<FormattedExecutionResult>;
 export interface Subscription {
   readonly changes: AsyncIterator<unknown>;
   /** Runs the subscription's selection on one change. */
-  answer(change: unknown): Promise<ExecutionResult>;
+  answer(change: unknown): ExecutionResult | Promise<ExecutionResult>;
   /** Gives back its share of the limits. */
   release(): void;
 }
@@ -42,7 +43,8 @@ export function messagesOf(
       try {
         const change = await subscription.changes.next();
         if (change.done) return await end();
-        let result = await subscription.answer(change.value);
+        const answer = subscription.answer(change.value);
+        let result = isPromise(answer) ? await answer : answer;
         // A message that was dropped could be the row's last, so it waits for memory instead.
         for (let wait = waitForRoom(result); wait !== undefined; wait = waitForRoom(result)) {
           await sleep(wait);
@@ -50,9 +52,8 @@ export function messagesOf(
           result = await subscription.answer(change.value);
         }
         const { errors, data, extensions } = result;
-        return {
-          value: { data, extensions, errors: errors?.map((error) => formatError(policy, error)) },
-        };
+        if (!errors) return { value: { data, extensions } };
+        return { value: { data, extensions, errors: errors.map((error) => formatError(policy, error)) } };
       } catch (error) {
         await end();
         return { value: refusal(error) };

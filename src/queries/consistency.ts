@@ -21,6 +21,7 @@ export interface Demands {
 
 /** Reads `Tidemark-After` and `Tidemark-Wait`, each as a header's text or as a value from `extensions`. */
 export function parseDemands(caller: string, after: unknown, wait: unknown): Demands {
+  if (after == null && wait == null) return { caller, after: [], waitMs: undefined };
   const texts = after == null ? [] : [after].flat();
   if (!texts.every((text) => typeof text === 'string')) throw notAToken();
   const tokens = texts.flatMap((text) => text.split(/[\s,]+/)).filter(Boolean);
@@ -52,7 +53,7 @@ export class Consistency {
   /** Set once a presented consistency token was not reached within the default wait. */
   staleRead: TidemarkError | undefined;
   private readonly own: string[] = [];
-  private readonly waits = new Map<string, Promise<Standing>>();
+  private waits: Map<string, Promise<Standing>> | undefined;
   private deadline: number | undefined;
   private ranOut = false;
 
@@ -68,12 +69,13 @@ export class Consistency {
   /** Each command gives the reads after it a new deadline, unless the request has already run out of time once. */
   addOwnWrite(token: string): void {
     this.own.push(token);
-    this.waits.clear();
+    this.waits = undefined;
     if (!this.ranOut) this.deadline = undefined;
   }
 
   reach(model: AnyReadModel): Promise<Standing> | Standing {
     if (this.demands.after.length + this.own.length === 0) return 'caught-up';
+    this.waits ??= new Map();
     const wait = this.waits.get(model.name) ?? this.wait(model);
     this.waits.set(model.name, wait);
     return wait;

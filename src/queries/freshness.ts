@@ -11,6 +11,14 @@ export interface FreshnessExtensions {
   };
 }
 
+let newest = { asOf: NaN, text: '' };
+
+/** An `asOf` stays the same for hundreds of milliseconds, and formatting it for each response shows in a profile. */
+function textOf(asOf: number): string {
+  if (newest.asOf !== asOf) newest = { asOf, text: new Date(asOf).toISOString() };
+  return newest.text;
+}
+
 /** What one response has read, and so how stale it may be. */
 export class Freshness {
   caughtUp = true;
@@ -39,7 +47,7 @@ export class Freshness {
     return {
       lastAppliedVersion: this.version,
       freshness: {
-        asOf: lagMs === null ? null : new Date(asOf).toISOString(),
+        asOf: lagMs === null ? null : textOf(asOf),
         lagMs,
         caughtUp: this.caughtUp,
         parked,

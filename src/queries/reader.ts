@@ -40,7 +40,7 @@ export class Reader implements Read {
   readonly freshness: Freshness;
   readonly consistency: Consistency;
   readonly budget: ResponseBudget;
-  private readonly loaders = new Map<string, DataLoader<string, Row | null>>();
+  private loaders: Map<string, DataLoader<string, Row | null>> | undefined;
   private pages: Map<string, Promise<Page>> | undefined;
 
   constructor(
@@ -58,6 +58,7 @@ export class Reader implements Read {
     if (!this.rows.has(model)) return Promise.resolve(null);
     this.checkId(model, id);
     this.budget.spend('rows', 1);
+    this.loaders ??= new Map();
     let loader = this.loaders.get(model.name);
     if (!loader) this.loaders.set(model.name, (loader = new DataLoader((ids) => this.loadRows(model, ids))));
     return mayBeDropped(loader.load(id));
@@ -78,7 +79,7 @@ export class Reader implements Read {
   sawOwnWrite(token: string): void {
     this.consistency.addOwnWrite(token);
     this.budget.hasStored = true;
-    this.loaders.clear();
+    this.loaders = undefined;
     this.pages = undefined;
   }
 

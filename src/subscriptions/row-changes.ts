@@ -29,6 +29,8 @@ export interface Interest {
    * The document as the subscriber is to get it, or undefined if it is of no concern. Throwing ends the subscription.
    */
   admit(document: RowDocument, known: boolean): RowDocument | undefined;
+  /** Called whenever none of the rows that `read` gave is still waiting to be sent. */
+  release(): void;
 }
 
 /**
@@ -79,14 +81,18 @@ export class RowChanges implements AsyncIterableIterator<RowChange> {
         // The feed has brought nothing newer for this row, so the projection's current progress holds for it.
         return { done: false, value: { model, document, progress: this.rows.progress(model) } };
       }
+      this.interest.release();
       await this.wakeup.sleep(Infinity);
     }
+    // A read may have been under way when the subscriber left.
+    this.interest.release();
     return { done: true, value: undefined };
   }
 
   return(): Promise<IteratorResult<RowChange>> {
     this.ended = true;
     this.stopListening();
+    this.interest.release();
     this.wakeup.wake();
     return Promise.resolve({ done: true, value: undefined });
   }

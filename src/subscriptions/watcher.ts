@@ -7,8 +7,8 @@ import { mayBeDropped, type Reader } from '../queries/reader.js';
 import { maySee } from '../queries/row-access.js';
 import type { RowData } from '../rows/documents.js';
 import { channels } from '../rows/watchers.js';
-import { BudgetedChanges, type BudgetedInterest } from './budgeted-changes.js';
-import type { RowChange } from './row-changes.js';
+import { budgeted, type BudgetedInterest } from './budgeted.js';
+import { RowChanges, type RowChange } from './row-changes.js';
 
 /** What a `@Live` resolver returns. */
 export type Changes<Node = unknown> = Promise<AsyncIterable<RowChange<Node>>>;
@@ -88,6 +88,6 @@ export class Watcher implements Watch {
     await this.reader.open(interest.model);
     // Messages never wait for consistency tokens, so a subscription starts only if the presented ones were reached.
     if (!this.reader.freshness.caughtUp) throw this.reader.consistency.staleRead ?? staleRead(interest.model);
-    return new BudgetedChanges(rows, interest, this.reader.budget.caller);
+    return new RowChanges(rows, budgeted(rows, interest, this.reader.budget.caller));
   }
 }
