@@ -33,7 +33,7 @@ export default (async (bench) => {
     {
       title: `Rebuild of ${number(10 * orders)} events`,
       unit: '/s',
-      samples: { tidemark: [large.rate], textbook: small.rate!.textbook! },
+      samples: { tidemark: [large.rate], ...(small.rate!.textbook && { textbook: small.rate!.textbook }) },
       targets: FASTER,
     },
     growth(`Peak memory, rebuilding ${number(10 * orders)} events`, 'MB', {

@@ -83,9 +83,9 @@ export function copyOf<Value>(value: Value): Value {
   if (Array.isArray(value)) return value.map(copyOf) as Value;
   if (!isPlainObject(value)) return deepCopy(value);
   const copy: Container = { ...value };
-  for (const key in copy) {
-    const field = copy[key];
-    if (isContainer(field)) copy[key] = copyOf(field);
+  for (const key in value) {
+    const field = value[key];
+    if (typeof field === 'object') copy[key] = copyOf(field);
   }
   return copy as Value;
 }

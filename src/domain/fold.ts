@@ -3,7 +3,7 @@ import type { Event, RawEvent } from '../model/events.js';
 import { ID_RULE, isId } from '../model/names.js';
 import { copyOf, isContainer } from '../data/plain-json.js';
 import type { Projection } from '../model/projection.js';
-import { readSharedEvent } from './read-event.js';
+import { copyOfEvent, readSharedEvent } from './read-event.js';
 
 /** `data` is null for a row that was removed, or whose stream has had no event that the projection handles. */
 export interface FoldedRow {
@@ -21,7 +21,7 @@ export function keysOf(projection: Projection, event: Event): readonly string[] 
   if (!projection.gathers) return [event.streamId];
   const handler = projection.handlers.get(event.type);
   if (!handler) return [];
-  const lent = handler.key && copyOf(event);
+  const lent = handler.key && copyOfEvent(event);
   const keys = new Set([lent ? handler.key(lent.data, lent) : event.streamId].flat());
   for (const key of keys) {
     if (!isId(key)) throw new Error(`The key for ${event.type} is not a row's id: ${ID_RULE}.`);
@@ -46,7 +46,7 @@ export function foldEvent(projection: Projection, row: FoldedRow | undefined, ev
   const handler = projection.handlers.get(event.type);
   if (!handler) return { version, data: row?.data ?? null };
   const data = changeRow(row?.data ?? copyOf(projection.initial(key)), (before) => {
-    const lent = copyOf(event);
+    const lent = copyOfEvent(event);
     const after = handler.fold(before, lent.data, lent, key);
     if (typeof after !== 'object' || Array.isArray(after) || after instanceof Promise) {
       throw new Error(`The fold for ${event.type} must return the row, or null to remove it.`);

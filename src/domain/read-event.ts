@@ -90,8 +90,12 @@ export function readSharedEvent(source: Events, raw: RawEvent): Event {
   return { ...raw, data };
 }
 
+/** Only an event's data can hold objects. */
+export function copyOfEvent(event: Event): Event {
+  return { ...event, data: copyOf(event.data) };
+}
+
 /** An event whose data is the reader's own. */
 export function readEvent(source: Events, raw: RawEvent): Event {
-  const event = readSharedEvent(source, raw);
-  return { ...event, data: copyOf(event.data) };
+  return copyOfEvent(readSharedEvent(source, raw));
 }
