@@ -81,6 +81,6 @@ export async function checkProjection<Data>(
   });
   // The assertion's own message names the order of the events, which fast-check's counterexample does not.
   await fc.assert(property, { seed, numRuns: runs }).catch((error: Error) => {
-    throw error.cause ?? error;
+    throw (error.cause as Error | undefined) ?? error;
   });
 }
