@@ -19,7 +19,10 @@ export function supervised(): Supervised | undefined {
   const reloading = new AbortController();
   process.on('message', () => reloading.abort(new Error('Reloading.')));
   // The supervisor was killed outright. Die with it, to free the port for the next start.
-  process.on('disconnect', () => process.kill(process.pid, 'SIGKILL'));
+  const die = (): void => void process.kill(process.pid, 'SIGKILL');
+  process.on('disconnect', die);
+  // It may have gone while this process was still loading.
+  if (!process.connected) die();
   return { reloading: reloading.signal, sayReady: () => void process.send!('ready') };
 }
 
