@@ -1,4 +1,5 @@
 import { eagerTextbook, limit, textbook } from '../contenders/baselines.js';
+import { forEachCheckout } from '../contenders/checkouts.js';
 import { tidemark } from '../contenders/tidemark.js';
 import type { Job } from '../harness/job.js';
 import timeToVisible from '../load/time-to-visible.js';
@@ -7,7 +8,8 @@ import { expectOrders } from '../measures/projection.js';
 
 export default (async (bench) => {
   const { seconds, warmUp } = bench.scale;
-  const programs = { tidemark: tidemark(), textbook, 'textbook, 10 ms poll': eagerTextbook, limit };
+  const tidemarks = await forEachCheckout(bench, (checkout) => tidemark({ checkout }));
+  const programs = { ...tidemarks, textbook, 'textbook, 10 ms poll': eagerTextbook, limit };
   const contenders = await bench.startAll(programs);
   // The low rate below would take long to warm a contender's code.
   for (const contender of warmUp ? Object.values(contenders) : []) {

@@ -40,7 +40,7 @@ export function checkpointKeyOf(model: AnyReadModel, stream: string): string {
 
 export function toRow({ _id, version, revision, data }: RowDocument): Row | null {
   if (!data) return null;
-  // On Node 20, a literal that begins with a spread and then adds fields gets a hidden class of its own each time.
+  // In V8, a literal that begins with a spread and then adds fields can get a hidden class of its own each time.
   const own = { id: _id, lastAppliedVersion: version, revision };
   return Object.assign({ id: _id, ...data }, own);
 }
