@@ -87,7 +87,9 @@ test("a request with Spring's headers is answered in its topic and partition, wi
 });
 
 test('a request past its deadline is not worked on', async () => {
-  await produce(app, 'echo-requests', [requestFor('expired', { 'tidemark-deadline': String(Date.now() - 1) })]);
+  // Deadlines go by MongoDB's clock, which a process knows only to within a round trip.
+  const deadline = String(app.app.engine.board.clock.earliest() - 1);
+  await produce(app, 'echo-requests', [requestFor('expired', { 'tidemark-deadline': deadline })]);
   await untilRead(app, 'responder.echo-requests', 'echo-requests');
   expect(heard).not.toContain('expired');
 });
