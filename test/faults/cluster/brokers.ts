@@ -29,7 +29,7 @@ export class Brokers {
       const args = [...jvm.args, '-Xmx384m'];
       const config = await writeProperties(folder, 'server.properties', configuration(folder, index, ports));
       const format = execa(jvm.file, [...args, 'kafka.tools.StorageTool', 'format', '--config', config, id]);
-      site.adopt(format);
+      site.adopt(format.nodeChildProcess);
       await format;
       return new Child(site, name, client, { file: jvm.file, args: [...args, 'kafka.Kafka', config] });
     });
